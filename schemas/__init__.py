@@ -1,0 +1,1 @@
+"""Records, Arrow schemas, settings and errors."""

@@ -1,0 +1,1 @@
+"""Steps: read files, call models, write files."""

@@ -1,0 +1,1 @@
+"""Tell where on Earth each place name in a text is."""
