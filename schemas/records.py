@@ -71,6 +71,7 @@ class Place:
     admin1: str | None = None  # the name of the state or province
     admin2: str | None = None  # the name of the county
     population: int = 0
+    area_km2: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
