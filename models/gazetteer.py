@@ -1,0 +1,99 @@
+"""Look places up by name, in the embedded gazetteer and a user's own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+from topolocate.models.gazetteer_index import HOWS, How, Index
+from topolocate.models.names import normalise
+from topolocate.schemas.records import Place
+
+__all__ = ["EMBEDDED", "USER", "Gazetteer", "Match", "normalise"]
+
+EMBEDDED = Path(__file__).parent / "data" / "gazetteer"
+
+#: How the id of a place from a user's own table begins.
+USER = "user:"
+
+_CACHED_MATCHES = 400_000  # about 200 MB
+_ARTICLE_OR_POSSESSIVE = re.compile(r"^\s*the\s+|['’]s\s*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    place: Place
+    how: How
+
+
+@cache
+def _embedded() -> Index:
+    return Index(EMBEDDED)
+
+
+def _overridden(place: Place, update: Place | None) -> Place:
+    """The place at the update's point. Its name and divisions stay, so that they still agree."""
+    if update is None:
+        return place
+    return replace(
+        place,
+        lat=update.lat,
+        lon=update.lon,
+        admin2=place.admin2 or update.admin2,
+        population=update.population or place.population,
+    )
+
+
+class Gazetteer:
+    """An index, and optionally a second one that adds to it and moves places with the same id."""
+
+    def __init__(self, base: Index, extension: Index | None = None) -> None:
+        self._base, self._extension = base, extension
+        self._matches: dict[str, tuple[Match, ...]] = {}
+        self._cached = 0
+        #: `begins(text)`: whether some name starts with this text, such as "New ".
+        self.begins = lru_cache(maxsize=2**18)(self._begins)
+
+    @classmethod
+    def open(cls, extension: Path | None = None) -> "Gazetteer":
+        """The embedded gazetteer, with the index in the folder `extension` if one is given."""
+        return cls(_embedded(), None if extension is None else Index(extension))
+
+    def lookup(self, name: str) -> Sequence[Match]:
+        """Every place of that name, most populous first, whatever its case, accents and dots."""
+        return self.exact(name) or self.exact(_ARTICLE_OR_POSSESSIVE.sub("", name))
+
+    def exact(self, name: str) -> Sequence[Match]:
+        """As `lookup`, which also tries the name without a leading "the" or a closing "'s"."""
+        matches = self._matches.get(name)
+        if matches is None:
+            if self._cached > _CACHED_MATCHES:
+                self._matches, self._cached = {}, 0
+            matches = self._matches[name] = self._find(normalise(name))
+            self._cached += len(matches) + 1
+        return matches
+
+    def place(self, id: str) -> Place | None:
+        place = self._base.place(id)
+        update = self._extension.place(id) if self._extension else None
+        return _overridden(place, update) if place else update
+
+    def _find(self, key: str) -> tuple[Match, ...]:
+        found = {place.id: Match(place, how) for place, how in self._base.find(key)}
+        if self._extension:
+            for id, match in found.items():
+                found[id] = Match(_overridden(match.place, self._extension.place(id)), match.how)
+            for place, how in self._extension.find(key):
+                if known := found.get(place.id):
+                    # A dump lists abbreviations and demonyms among its plain alternate names.
+                    found[place.id] = Match(known.place, min(known.how, how, key=HOWS.index))
+                else:
+                    base = self._base.place(place.id)
+                    found[place.id] = Match(_overridden(base, place) if base else place, how)
+        return tuple(sorted(found.values(), key=lambda m: (-m.place.population, m.how != "name")))
+
+    def _begins(self, text: str) -> bool:
+        # With a word after it, a last "St." is spelled out as it is inside a name.
+        prefix = normalise(text + "more").removesuffix("more")
+        return any(index.has_prefix(prefix) for index in (self._base, self._extension) if index)
