@@ -1,0 +1,1 @@
+"""Find, open and sample the files of rasters/."""

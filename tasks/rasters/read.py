@@ -1,0 +1,146 @@
+"""Turn a raster file and its settings into a surface: where its pixels are, and what they mean."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError, ProjError
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import RasterioIOError
+from rasterio.io import DatasetReader
+from rasterio.windows import Window
+
+from topolocate.models.surface import Surface
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.rasters import RasterSettings
+from topolocate.tasks.progress import log
+from topolocate.tasks.rasters.dataset import open_dataset
+
+#: The most pixels in a raster: about the world at 100 m.
+MAX_PIXELS = 10**11
+#: The most bytes in one of a file's tiles or strips, which GDAL must unpack whole.
+MAX_BLOCK = 2**29
+
+_GDAL = {
+    "GDAL_CACHEMAX": 2**28,  # bytes; the default is a twentieth of the machine's memory
+    "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO",  # or GDAL leaves a file beside a .gz
+}
+_TABLE = "in its [rasters.<name>] table of topolocate.toml"
+
+
+@contextmanager
+def open_surface(file: Path, settings: RasterSettings) -> Iterator[Surface]:
+    """With classes, the surface is 1 in them and 0 elsewhere. Without, it is in real units."""
+    with rasterio.Env(**_GDAL), open_dataset(file, settings.variable) as dataset:
+        band = _band(file, dataset, settings)
+        _check_size(file, dataset, band)
+        crs = _crs(file, dataset, settings)
+        read = _reader(file, dataset, band, settings)
+        yield Surface(dataset.height, dataset.width, dataset.transform, crs, read)
+
+
+def _band(file: Path, dataset: DatasetReader, settings: RasterSettings) -> int:
+    band = settings.band or 1
+    if band > dataset.count:
+        raise InputError(
+            f"{file}: has no band {band}. Set `band` from 1 to {dataset.count} {_TABLE}."
+        )
+    if dataset.dtypes[band - 1].startswith("complex"):
+        raise InputError(f"{file}: holds complex numbers. Save their magnitude as a raster.")
+    if settings.band is None and sum(c != ColorInterp.alpha for c in dataset.colorinterp) > 1:
+        log.warning("%s: reading the first of %d bands. `band` chooses", file.name, dataset.count)
+    if dataset.colorinterp[band - 1] == ColorInterp.palette and not settings.classes:
+        log.warning("%s has a colour table. If it holds class codes, set `classes`", file.name)
+    return band
+
+
+def _check_size(file: Path, dataset: DatasetReader, band: int) -> None:
+    if dataset.height * dataset.width > MAX_PIXELS:
+        raise InputError(
+            f"{file}: {dataset.width:,} by {dataset.height:,} pixels is over the limit of "
+            f"{MAX_PIXELS:,}. Make it coarser: rio warp IN OUT.tif --res SIZE"
+        )
+    rows, columns = dataset.block_shapes[band - 1]
+    if rows * columns * np.dtype(dataset.dtypes[band - 1]).itemsize > MAX_BLOCK:
+        raise InputError(
+            f"{file}: is stored in blocks of over {MAX_BLOCK >> 20} MB, so it cannot be read by "
+            "windows. Save it in tiles: rio convert IN OUT.tif --co tiled=true"
+        )
+
+
+def _crs(file: Path, dataset: DatasetReader, settings: RasterSettings) -> CRS:
+    transform = dataset.transform
+    if transform.is_identity or transform.is_degenerate:
+        raise InputError(
+            f"{file}: does not say where on Earth its pixels are, or they are not evenly spaced. "
+            "Put its world file (such as .tfw) beside it, or save it as a GeoTIFF on an even grid."
+        )
+    stated = settings.crs or (dataset.crs and dataset.crs.to_wkt())
+    try:
+        crs = CRS.from_user_input(stated or "EPSG:4326").to_2d()
+        Transformer.from_crs("EPSG:4326", crs)
+    except (CRSError, ProjError) as error:
+        raise InputError(
+            f"{file}: its projection, {stated[:80]}, is unknown or not of the Earth. "
+            f'Set one such as crs = "EPSG:32613" {_TABLE}.'
+        ) from error
+
+    left, bottom, right, top = dataset.bounds
+    # Grids of nodes overhang the poles by half a pixel.
+    north = max(abs(bottom), abs(top)) - abs(transform.e) - abs(transform.d)
+    degrees = np.degrees(crs.axis_info[0].unit_conversion_factor)
+    if crs.is_geographic and max(north, abs(left) / 8, abs(right) / 8) * degrees > 90:
+        claim = "is said to be in degrees" if stated else "names no projection"
+        raise InputError(
+            f"{file}: {claim}, and its extent (x {left:g} to {right:g}, y {bottom:g} to {top:g}) "
+            f"is not longitude and latitude. Put its .prj file beside it, or set its projection, "
+            f'such as crs = "EPSG:32613", {_TABLE}.'
+        )
+    return crs
+
+
+def _reader(
+    file: Path, dataset: DatasetReader, band: int, settings: RasterSettings
+) -> Callable[[slice, slice], NDArray[np.floating]]:
+    classes = settings.classes or ()
+    nodata = settings.nodata
+    if nodata is None:
+        # A code that the user names as a class is one, even if the file calls it nodata.
+        own = dataset.nodatavals[band - 1]
+        nodata = () if own is None or own in classes else (own,)
+    masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
+    scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
+
+    def read(rows: slice, columns: slice) -> NDArray[np.floating]:
+        window = Window.from_slices(rows, columns)
+        try:
+            stored = dataset.read(band, window=window)
+            missing = ~np.isfinite(stored)
+            if masked:
+                missing |= dataset.read_masks(band, window=window) == 0
+        except RasterioIOError as error:
+            raise InputError(
+                f"{file}: damaged or cut short near row {rows.start} "
+                f"({error.__cause__ or error}). Copy or download it again."
+            ) from error
+        for code in nodata:
+            missing |= _equal(stored, code)
+        if classes:
+            values = np.isin(stored, classes, kind="sort").astype(np.float32)
+        else:
+            values = np.where(missing, 0, stored).astype(np.float64) * scale + offset
+        values[missing] = np.nan
+        return values
+
+    return read
+
+
+def _equal(stored: NDArray, code: float) -> NDArray[np.bool_]:
+    if stored.dtype.kind == "f" and abs(code) > 1e30:
+        # Headers round such markers: -3.40282e38 stands for the lowest float32.
+        return np.isclose(stored.astype(np.float64), code, rtol=1e-5)
+    return stored == (int(code) if float(code).is_integer() else code)
