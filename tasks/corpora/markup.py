@@ -1,0 +1,104 @@
+"""Stream the documents of an XML file, with entities refused and size and depth bounded."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ErrorString
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+
+from topolocate.schemas.errors import InputError
+from topolocate.tasks.corpora.draft import Source
+from topolocate.tasks.fields import Record
+from topolocate.tasks.files import MAX_RECORD, open_binary
+
+MAX_DEPTH = 100
+
+_PROLOG = re.compile(
+    r"\s*+(?:(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)\s*+)*+", re.S
+)
+
+
+def root_tag(source: Source) -> str | None:
+    """The name of the first element, if the file starts as XML does."""
+    prolog = _PROLOG.match(source.head)
+    root = re.match(r"<([A-Za-z_][\w.:-]*)", source.head[prolog.end() if prolog else 0 :])
+    return root[1] if root else None
+
+
+class _Metered:
+    """Counts the bytes that the parser has taken for the document in hand."""
+
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        self._stream, self._name = stream, name
+        self.taken = 0
+
+    def read(self, size: int) -> bytes:
+        # Expat starts an unfinished token again at each feed, so feeds grow with the document.
+        data = self._stream.read(min(max(size, self.taken // 4), 2**23))
+        self.taken += len(data)
+        if self.taken > MAX_RECORD:
+            raise InputError(
+                f"{self._name}: a document is over the limit of {MAX_RECORD >> 20} MB. Split it."
+            )
+        return data
+
+
+def elements(source: Source, tag: str) -> Iterator[tuple[str, Element]]:
+    """Each complete `tag` element and where it is. It is let go when the next is asked for."""
+    parents: list[Element] = []
+    count = 0
+    with open_binary(source.path, source.name) as stream:
+        metered = _Metered(stream, source.name)
+        try:
+            for event, element in iterparse(metered, ("start", "end")):
+                if event == "start":
+                    parents.append(element)
+                    if len(parents) > MAX_DEPTH:
+                        raise InputError(
+                            f"{source.name}: elements are nested more than {MAX_DEPTH} deep, "
+                            "which is the limit. Check that they are closed."
+                        )
+                    continue
+                parents.pop()
+                if element.tag == tag:
+                    count, metered.taken = count + 1, 0
+                    yield f"{source.name}, {tag} {count}" if parents else source.name, element
+                    if parents:
+                        parents[-1].remove(element)
+        except ParseError as error:
+            line, column = error.position
+            raise InputError(
+                f"{source.name}, line {line}, column {column + 1}: broken XML "
+                f"({ErrorString(error.code)}). Mend it there, or copy the file again."
+            ) from error
+        except DefusedXmlException as error:
+            raise InputError(
+                f"{source.name}: declares XML entities, which are neither expanded nor fetched. "
+                "Remove the <!ENTITY> declarations and write their text in place."
+            ) from error
+        except (LookupError, ValueError) as error:
+            raise InputError(f"{source.name}: {error}. Save the XML as UTF-8.") from error
+
+
+def body(where: str, element: Element) -> str:
+    text = element.findtext("text")
+    if text is None:
+        raise InputError(f"{where}: there is no <text> element. Add the document's text.")
+    return text
+
+
+def offsets(where: str, element: Element, first: int = 0) -> tuple[int, int]:
+    """The <start> and <end> of a toponym, in a format whose first character is `first`."""
+    record = Record(where, {name: element.findtext(name) for name in ("start", "end")})
+    start, end = record.integer("start"), record.integer("end")
+    if start is None or end is None:
+        raise record.error("a toponym has no <start> or no <end>. Add them.")
+    return start - first, end - first
+
+
+def value(element: Element, path: str) -> str | None:
+    """The trimmed text of a child. None if it is missing or empty."""
+    return (element.findtext(path) or "").strip() or None

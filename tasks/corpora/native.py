@@ -1,0 +1,125 @@
+"""The native corpus: JSONL, with a document on each line."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import IO, Any
+
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Document, Labels, Split, class_of
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
+from topolocate.tasks.fields import Columns, Record, quote
+from topolocate.tasks.files import open_binary, suffix
+from topolocate.tasks.json_records import Records, read_json_records
+
+DOCUMENT: Columns = {
+    "id": ("doc_id", "document_id"),
+    "text": ("document_text", "full_text", "body", "content"),
+    "split": (),
+    "labels": (),
+}
+TOPONYM: Columns = {
+    "start": ("start_offset", "start_char", "char_start", "begin"),
+    "end": ("end_offset", "end_char", "char_end"),
+    "toponym": ("phrase", "mention", "place_name"),
+    "lat": (),
+    "lon": (),
+    "kind": (),
+    "place_id": ("geonameid", "geonames_id"),
+}
+_JSON_DOCUMENT: Columns = {**DOCUMENT, "toponyms": ()}
+_JSON_TOPONYM: Columns = {**TOPONYM, "toponym": ("text", *TOPONYM["toponym"], "name")}
+
+#: Nothing here is tuned on a separate part, so a development part trains.
+SPLITS: dict[str, Split] = {
+    "train": "train",
+    "training": "train",
+    "dev": "train",
+    "val": "train",
+    "valid": "train",
+    "validation": "train",
+    "test": "test",
+    "testing": "test",
+}
+_LABELS: dict[str, Labels] = {"human": "human", "model": "model", "machine": "machine"}
+
+
+def starts_as_json(head: str) -> bool:
+    return re.match(r'\s*(\[\s*)?\{\s*"', head) is not None
+
+
+def recognises(source: Source) -> bool:
+    return starts_as_json(source.head) or suffix(source.path) in (".jsonl", ".ndjson", ".json")
+
+
+def mark_of(record: Record) -> Mark:
+    kind = record.text("kind")
+    return Mark(
+        record.where,
+        record.integer("start"),
+        record.integer("end"),
+        record.text("toponym") or None,
+        record.point(),
+        kind.lower() if kind.lower() == "ppl" else class_of(kind) or kind.lower() or None,
+        record.text("place_id") or None,
+    )
+
+
+def draft_of(record: Record, marks: list[Mark] | None) -> Draft:
+    split = record.text("split").lower()
+    # Without toponyms these keys mean nothing here, and other datasets use them for other things.
+    if marks is not None and split and split not in SPLITS:
+        raise record.error(f"split is {quote(split)}. Write train or test, or leave it out.")
+    labels = _LABELS.get(str(record.values.get("labels")).strip().lower(), "human")
+    text = record.text("text", strip=False)
+    return Draft(record.where, record.text("id"), text, marks, SPLITS.get(split), labels)
+
+
+def _draft(where: str, content: object) -> Draft:
+    record = Record.of_object(where, content, _JSON_DOCUMENT)
+    if record.values.get("text") is None:
+        raise record.error('there is no "text". A record looks like {"id": "a1", "text": "..."}.')
+    items = record.values.get("toponyms")
+    if items is None:
+        return draft_of(record, None)
+    if not isinstance(items, list):
+        raise record.error(f'"toponyms" should be a list, and is {quote(items)}.')
+    marks = []
+    for number, item in enumerate(items, 1):
+        fields = {"text": item} if isinstance(item, str) else item
+        marks.append(mark_of(Record.of_object(f"{where}, toponym {number}", fields, _JSON_TOPONYM)))
+    return draft_of(record, marks)
+
+
+def drafts(records: Records, ledger: Ledger) -> Iterator[Draft]:
+    for where, content in records:
+        try:
+            yield _draft(where, content)
+        except InputError as error:
+            ledger.refuse(error)
+
+
+def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+    with open_binary(source.path, source.name) as stream:
+        yield from drafts(
+            read_json_records(stream, source.name, source.head, ledger.refuse), ledger
+        )
+
+
+def write_jsonl(documents: Iterable[Document], stream: IO[Any]) -> None:
+    """Write documents as a native corpus, to a binary stream or a UTF-8 text one."""
+    for document in documents:
+        record: dict[str, Any] = {"id": document.id, "text": document.text}
+        if document.split:
+            record["split"] = document.split
+        if document.labels != "human":
+            record["labels"] = document.labels
+        if document.toponyms is not None:
+            record["toponyms"] = [
+                {key: value for key, value in asdict(toponym).items() if value is not None}
+                for toponym in document.toponyms
+            ]
+        line = json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n"
+        stream.write(line if isinstance(stream, io.TextIOBase) else line.encode())

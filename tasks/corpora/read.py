@@ -1,0 +1,110 @@
+"""Read a corpus in any format: a file, a folder or an archive."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Document, Split
+from topolocate.tasks.archives import InputFile, walk
+from topolocate.tasks.corpora.draft import Ledger
+from topolocate.tasks.corpora.formats import finish, format_of, source_of, unknown_format
+from topolocate.tasks.corpora.native import SPLITS
+from topolocate.tasks.fields import quote
+from topolocate.tasks.files import stem, suffix
+from topolocate.tasks.progress import log, progress
+from topolocate.tasks.step import step
+from topolocate.tasks.store import write_documents, write_json
+
+
+def _split_of(file: InputFile) -> Split | None:
+    """The innermost of train/, test/, train.jsonl and so on, inside the corpus."""
+    names = (stem(Path("/", part)).lower() for part in reversed(file.inner.split("/")))
+    return next((SPLITS[name] for name in names if name in SPLITS), None)
+
+
+def _unlocated(source: Path) -> InputError:
+    return InputError(
+        f"{source}: no toponym has coordinates, so there is nothing to train on or score. Add "
+        f"lat and lon, or label the text with `topolocate annotate {source} -o corpora/NAME.jsonl`."
+    )
+
+
+def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
+    unread: InputError | None = None
+    for file in walk(source):
+        opened = source_of(file)
+        if not opened.head.strip():
+            ledger.dropped["empty file"] += 1
+        elif format := format_of(opened):
+            ledger.readers.add(format.name)
+            split = _split_of(file)
+            drafts = format.read(opened, ledger)
+            for where, document in finish(drafts, ledger, published=format.published):
+                yield where, replace(document, split=document.split or split)
+        else:
+            ledger.dropped["file in no corpus format"] += 1
+            plain = suffix(file.path) in (".txt", ".md")
+            unread = unread or (_unlocated(source) if plain else unknown_format(opened, "the file"))
+            if file.inner and ledger.dropped["file in no corpus format"] <= 3:
+                log.warning("%s is in no corpus format, and is left out.", file.name)
+    if not ledger.position:
+        raise unread or InputError(
+            f"{source}: the corpus is empty. Add documents to it, or remove it."
+        )
+
+
+def iter_corpus(source: Path, ledger: Ledger | None = None) -> Iterator[Document]:
+    """Stream a corpus's documents. Repairs and omissions are counted in `ledger`."""
+    places: dict[str, str] = {}
+    for where, document in _documents(source, ledger or Ledger()):
+        if document.id in places:
+            raise InputError(
+                f"{where}: the id {quote(document.id)} is a duplicate: {places[document.id]} has "
+                "it too. Give each document an id of its own."
+            )
+        places[document.id] = where
+        yield document
+
+
+@step("read")
+def read_corpus(out: Path, *, source: Path) -> None:
+    """Write a corpus folder, and counts.json."""
+    ledger = Ledger()
+    counts = Counter(documents=0, toponyms=0, located=0, words=0)
+    labels: set[str] = set()
+    splits: dict[Split | None, str] = {}  # and a document of each
+
+    def counted(documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            toponyms = document.toponyms or ()
+            located = sum(toponym.located for toponym in toponyms)
+            words = len(document.text.split())
+            counts.update(documents=1, toponyms=len(toponyms), located=located, words=words)
+            splits.setdefault(document.split, document.id)
+            if located:
+                labels.add(document.labels)
+            yield replace(document, toponyms=toponyms)
+
+    documents = progress(f"read {stem(source)}", iter_corpus(source, ledger), unit="doc")
+    write_documents(out, counted(documents))
+    if not counts["located"]:
+        raise _unlocated(source)
+    if "test" in splits and None in splits:
+        raise InputError(
+            f"{source}: the document {quote(splits['test'])} is in the test part, and "
+            f"{quote(splits[None])} is in no part. Put every document in train or test, or none."
+        )
+    write_json(
+        out / "counts.json",
+        {
+            "reader": ", ".join(sorted(ledger.readers)),
+            **counts,
+            # A mixture is only as trustworthy as its weakest part.
+            "labels": next(name for name in ("machine", "model", "human") if name in labels),
+            "has_split": splits.keys() == {"train", "test"},
+            "dropped": dict(sorted(ledger.dropped.items())),
+            "repaired": dict(sorted(ledger.repaired.items())),
+        },
+    )

@@ -1,0 +1,206 @@
+"""Turn a draft's claims into toponyms whose spans are the text that they say."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Toponym
+from topolocate.tasks.corpora.draft import Ledger, Mark
+from topolocate.tasks.fields import quote
+
+#: How far from its offsets a published corpus's phrase is looked for, in characters.
+REALIGN = 100
+
+_Placed = list[tuple[int, int, Mark]]
+
+
+def _splits_word(text: str, at: int) -> bool:
+    """Only scripts with case count: Chinese or Thai has no spaces to go by."""
+    return 0 < at < len(text) and all(
+        c.isupper() or c.islower() or c.isdigit() for c in text[at - 1 : at + 1]
+    )
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    return not _splits_word(text, start) and not _splits_word(text, end)
+
+
+def _occurrences(text: str, name: str, start: int = 0, stop: int | None = None) -> Iterator[int]:
+    while (start := text.find(name, start, stop)) >= 0:
+        yield start
+        start += 1
+
+
+def _outside(text: str, mark: Mark) -> InputError:
+    return InputError(
+        f"{mark.where}: the span {mark.start}..{mark.end} is outside its text, which has "
+        f"{len(text)} characters. Offsets count characters from 0, and the end is exclusive."
+    )
+
+
+def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
+    """Move a published corpus's slipped offsets to the nearest free occurrence of the phrase."""
+    placed, slipped = [], []
+    for mark in marks:
+        phrase, start = mark.text or "", mark.start or 0
+        name = phrase.strip()
+        if not name:
+            ledger.dropped["blank toponym"] += 1
+        elif start >= 0 and text[start : mark.end] == phrase:
+            start += phrase.index(name)
+            placed.append((start, start + len(name), mark))
+        else:
+            slipped.append((start, name, mark))
+    taken = {(start, end) for start, end, _ in placed}
+    for start, name, mark in slipped:
+        near = _occurrences(text, name, max(0, start - REALIGN), start + len(name) + REALIGN)
+        free = [
+            (not _is_whole(text, at, at + len(name)), abs(at - start), at)
+            for at in near
+            if (at, at + len(name)) not in taken
+        ]
+        if free:
+            at = min(free)[2]
+            taken.add((at, at + len(name)))
+            placed.append((at, at + len(name), mark))
+            ledger.repaired["span realigned to its phrase"] += 1
+        elif 0 <= start < len(text):
+            ledger.dropped["phrase not near its span"] += 1
+        else:
+            raise _outside(text, mark)
+    return placed
+
+
+def _looks_right(text: str, mark: Mark) -> bool:
+    if mark.start is None or mark.end is None:
+        return True
+    span = text[mark.start : mark.end]
+    if mark.text:
+        return span.strip() == mark.text
+    whole = _is_whole(text, mark.start, mark.end)
+    return whole and len(span.strip()) == mark.end - mark.start and span[:1].isalnum()
+
+
+def _allow_for_crlf(text: str, marks: list[Mark], ledger: Ledger) -> list[Mark]:
+    """Mend offsets that were counted before an editor turned the text's line ends into CRLF."""
+    if "\r\n" not in text or all(_looks_right(text, mark) for mark in marks):
+        return marks
+    breaks = [match.start() - n for n, match in enumerate(re.finditer("\r\n", text))]
+    moved = [
+        m
+        if m.start is None or m.end is None
+        else replace(
+            m,
+            start=m.start + bisect_left(breaks, m.start),
+            end=m.end + bisect_left(breaks, m.end),
+        )
+        for m in marks
+    ]
+    if not all(_looks_right(text, mark) for mark in moved):
+        return marks
+    ledger.repaired["offsets counted CRLF as one character"] += sum(
+        old != new for old, new in zip(marks, moved, strict=True)
+    )
+    return moved
+
+
+def _by_offsets(text: str, mark: Mark) -> tuple[int, int, Mark]:
+    start, end = mark.start, mark.end
+    if start is not None and end is None and mark.text:
+        end = start + len(mark.text)
+        mark = replace(mark, end=end)
+    if start is None or end is None:
+        raise InputError(f"{mark.where}: give both start and end, or the toponym's name alone.")
+    if start < 0 or max(start, end) > len(text):
+        raise _outside(text, mark)
+    span = text[start:end]
+    if not span.strip():
+        raise InputError(
+            f"{mark.where}: the span {start}..{end} holds no text. Offsets count characters "
+            "from 0, and the end is exclusive."
+        )
+    if mark.text and span.strip() != mark.text:
+        at = min(_occurrences(text, mark.text), key=lambda at: abs(at - start), default=None)
+        hint = (
+            "That name is not in the text"
+            if at is None
+            else f"The name is at {at}..{at + len(mark.text)}"
+        )
+        raise InputError(
+            f"{mark.where}: the span {start}..{end} is {quote(span)}, not {quote(mark.text)}. "
+            f"{hint}. Offsets count characters from 0, and the end is exclusive."
+        )
+    return start, end, mark
+
+
+def _by_names(text: str, marks: list[Mark], placed: _Placed, ledger: Ledger) -> _Placed:
+    """The nth mark of a name is its nth free occurrence as a whole word."""
+    names: dict[str, list[Mark]] = {}
+    for mark in marks:
+        if not mark.text:
+            raise InputError(f"{mark.where}: the toponym needs start and end, or its name.")
+        names.setdefault(mark.text, []).append(mark)
+    taken = bytearray(len(text))
+    for start, end, _ in placed:
+        taken[start:end] = b"\x01" * (end - start)
+    found = []
+    # Longer names choose first, so that "York" does not land inside "New York".
+    for name in sorted(names, key=len, reverse=True):
+        size = len(name)
+        free = (
+            at
+            for at in _occurrences(text, name)
+            if _is_whole(text, at, at + size) and 1 not in taken[at : at + size]
+        )
+        for count, mark in enumerate(names[name]):
+            if (at := next(free, None)) is None:
+                problem = (
+                    f"is listed more than the {count} time(s) that it is" if count else "is not"
+                )
+                raise InputError(
+                    f"{mark.where}: {quote(name)} {problem} in the text as a word of its own. "
+                    "Spell it as the text does, or give start and end."
+                )
+            taken[at : at + size] = b"\x01" * size
+            found.append((at, at + size, mark))
+        if next(free, None) is not None:
+            ledger.repaired["name occurs more often than listed: the first were taken"] += 1
+    return found
+
+
+def _place(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
+    placed, named = [], []
+    for mark in _allow_for_crlf(text, marks, ledger):
+        if mark.start is None and mark.end is None:
+            named.append(mark)
+        else:
+            placed.append(_by_offsets(text, mark))
+    return placed + _by_names(text, named, placed, ledger) if named else placed
+
+
+def settle(text: str, marks: list[Mark], ledger: Ledger, *, published: bool) -> tuple[Toponym, ...]:
+    """Toponyms in reading order, one to a span.
+
+    A user's own mistakes raise, since the user can mend them. Those of a `published` corpus are
+    repaired or dropped, and counted.
+    """
+    spans: dict[tuple[int, int], Mark] = {}
+    for start, end, mark in (_realign if published else _place)(text, marks, ledger):
+        first = spans.setdefault((start, end), mark)
+        if first is mark:
+            continue
+        if not published and first.point and mark.point and first.point != mark.point:
+            raise InputError(
+                f"{mark.where}: the span {start}..{end} is listed twice, with different "
+                "coordinates. Keep one."
+            )
+        ledger.dropped["duplicate span"] += 1
+        if mark.point and not first.point:
+            spans[start, end] = mark
+    toponyms = []
+    for (start, end), mark in sorted(spans.items()):
+        lat, lon = mark.point or (None, None)
+        toponyms.append(Toponym(start, end, text[start:end], lat, lon, mark.kind, mark.place_id))
+    return tuple(toponyms)

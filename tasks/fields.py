@@ -1,0 +1,178 @@
+"""The named values of one table row or JSON object, read as people write them."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from topolocate.schemas.errors import InputError
+
+#: Each column's name, and the other spellings of its header, best first.
+Columns = Mapping[str, tuple[str, ...]]
+
+_POINT: Columns = {
+    "lat": ("latitude", "lat_dd", "lat_deg", "decimal_latitude", "y"),
+    "lon": ("longitude", "lng", "long", "lon_dd", "lon_deg", "decimal_longitude", "x"),
+}
+_BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ \xa0\u202f])\d{3})(?:\1\d{3})*")
+_DEGREES = re.compile(
+    r"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?(?P<degrees>\d+(?:\.\d+)?)\s*
+    (?:[°º]\s*(?:(?P<minutes>\d+(?:\.\d+)?)\s*['′’]\s*
+    (?:(?P<seconds>\d+(?:\.\d+)?)\s*(?:["″”]|'')\s*)?)?)?(?P<after>[NSEW])?""",
+    re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=1024)
+def spelling(header: str) -> str:
+    """What is compared of a header: "Latitude (°N)" gives "latitude"."""
+    return re.sub(r"[\W_]+", "", re.sub(r"[(\[][^()\[\]]*[)\]]", "", header[:200].casefold()))
+
+
+def match_headers(headers: list[str], columns: Columns) -> dict[str, list[int]]:
+    """Where each column stands among the headers, by the best spelling that is there."""
+    places: dict[str, list[int]] = {}
+    for index, header in enumerate(headers):
+        places.setdefault(spelling(header), []).append(index)
+    found = {}
+    for name, others in columns.items():
+        for candidate in (name, *others, *_POINT.get(name, ())):
+            if indexes := places.pop(spelling(candidate), None):
+                found[name] = indexes
+                break
+    return found
+
+
+def quote(value: object) -> str:
+    """A value as messages show it."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def parse_degrees(text: str, hemispheres: str) -> float | None:
+    """Read "-95.56", "95,56 W" or "95°33′36″W". `hemispheres` is "NS" or "EW"."""
+    match = _DEGREES.fullmatch(_plain_number(text).upper())
+    if match is None:
+        return None
+    side = (match["before"] or "") + (match["after"] or "")
+    minutes, seconds = float(match["minutes"] or 0), float(match["seconds"] or 0)
+    if len(side) > 1 or side not in hemispheres or max(minutes, seconds) >= 60:
+        return None
+    if match["sign"] == "-" and side == hemispheres[0]:
+        return None
+    value = float(match["degrees"]) + minutes / 60 + seconds / 3600
+    return -value if match["sign"] == "-" or side == hemispheres[1] else value
+
+
+def _plain_number(text: str) -> str:
+    # A leading apostrophe is how spreadsheets keep "-95.56" from being taken for a formula.
+    return text.strip().removeprefix("'").replace("−", "-").replace("–", "-").replace(",", ".")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A row, with its values under the caller's names. Every failure names the file and the row."""
+
+    where: str  # "corpora/letters.csv, row 41"
+    values: Mapping[str, Any]  # holds the columns that the file has, blank or not
+    row: int = 0  # as a spreadsheet numbers it
+
+    @classmethod
+    def of_object(cls, where: str, content: object, columns: Columns) -> "Record":
+        """From a JSON object, whose keys are matched as headers are. Other keys are ignored."""
+        if not isinstance(content, dict):
+            raise InputError(
+                f"{where}: expected an object with keys such as {', '.join(list(columns)[:3])}, "
+                f"and found {quote(content)}."
+            )
+        keys = list(content)
+        found = match_headers(keys, columns)
+        values = {
+            name: content[name if name in content else keys[at[0]]] for name, at in found.items()
+        }
+        return cls(where, values)
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where}: {problem}")
+
+    def has(self, name: str) -> bool:
+        """Whether the file has this column at all."""
+        return name in self.values
+
+    def text(self, name: str, *, strip: bool = True) -> str:
+        """The value as text. It is empty if it is blank or has no column."""
+        value = self.values.get(name)
+        if value is None:
+            return ""
+        if isinstance(value, list | dict | bool):
+            raise self.error(f"{name} should be text, and is {quote(value)}.")
+        return str(value).strip() if strip else str(value)
+
+    def _figure(self, name: str) -> str | None:
+        value = self.values.get(name)
+        if isinstance(value, list | dict | bool):
+            raise self.error(f"{name} should be a number, and is {quote(value)}.")
+        text = self.text(name)
+        return None if text.casefold() in _BLANKS else text
+
+    def number(self, name: str) -> float | None:
+        """A finite number, with a decimal point or a decimal comma. None if blank."""
+        text = self._figure(name)
+        if text is None:
+            return None
+        try:
+            value = float(_plain_number(text))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{name} is {quote(text)}, which is not a number. Write it as 12.5.")
+        return value
+
+    def integer(self, name: str) -> int | None:
+        """A whole number, which may be written 12.0 or 1,234,567. None if blank."""
+        text = self._figure(name)
+        if text is None:
+            return None
+        if re.fullmatch(r"[1-9]\d{0,2}\.000", text):
+            raise self.error(
+                f"{name} is {text}, which could be {text[:-4]} or {text[:-4]}000. "
+                "Write it in digits alone."
+            )
+        if len(text) < 30 and _GROUPED.fullmatch(text):
+            return int(re.sub(r"\D", "", text))
+        value = self.number(name)
+        if value is None or not value.is_integer():
+            raise self.error(f"{name} is {quote(text)}, and should be a whole number.")
+        return int(value)
+
+    def _degrees(self, name: str, hemispheres: str) -> float | None:
+        text = self._figure(name)
+        if text is not None and (value := parse_degrees(text, hemispheres)) is not None:
+            return value
+        if text is not None and parse_degrees(text, "EW" if name == "lat" else "NS") is not None:
+            raise self.error(f"{name} is {quote(text)}: are the two columns swapped?")
+        return self.number(name)
+
+    def point(self) -> tuple[float, float] | None:
+        """Latitude and longitude, checked. None if both are blank."""
+        lat, lon = self._degrees("lat", "NS"), self._degrees("lon", "EW")
+        if lat is None and lon is None:
+            return None
+        if lat is None or lon is None:
+            given, missing = ("lon", "lat") if lat is None else ("lat", "lon")
+            raise self.error(f"there is a {given} and no {missing}. Give both, or neither.")
+        if abs(lat) > 90:
+            hint = (
+                f"Longitude there is {lon:g}: are the two columns swapped?"
+                if abs(lon) <= 90 and abs(lat) <= 180
+                else "Give decimal degrees."
+            )
+            raise self.error(f"latitude {lat:g} is outside -90..90. {hint}")
+        if abs(lon) > 180:
+            raise self.error(
+                f"longitude {lon:g} is outside -180..180. Give decimal degrees, west negative."
+            )
+        return lat, lon

@@ -1,0 +1,134 @@
+"""Find, name and open the files that users drop in, compressed or not."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from topolocate.schemas.errors import InputError
+
+#: The longest document, in characters. War and Peace has 3.2 million.
+MAX_DOCUMENT = 20_000_000
+#: The most bytes that one line, JSON record or XML document may take, with its annotations.
+MAX_RECORD = 128 * 2**20
+#: Compressed data may grow this many times, once it is past FREE_EXPANSION bytes.
+MAX_EXPANSION = 200
+FREE_EXPANSION = 256 * 2**20
+
+_STRAY = re.compile(
+    r"""
+      (\.|~\$).* | .*~ | \#.*\#
+    | thumbs\.db | desktop\.ini | __macosx | __pycache__ | icon\r | sources\.md
+    | (read_?me|licen[cs]e|copying|changelog)(\.(txt|md|rst|html|pdf))?
+    | .*\.(part|partial|filepart|crdownload|download|tmp|bak|swp)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_SUFFIXES = re.compile(
+    r"(?<=.)(\.sgm\.dtdvalidated|\.[a-z][a-z0-9]{0,7})??(\.tar|\.zip)?(\.gz|\.bz2|\.xz)?$",
+    re.IGNORECASE,
+)
+_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+
+
+def is_stray(path: Path) -> bool:
+    """Whether the name is that of a hidden file, a README, a lock or an unfinished download."""
+    return _STRAY.fullmatch(path.name) is not None
+
+
+def stem(path: Path) -> str:
+    """The name without its format and compression: "wotr.tar.xz" gives "wotr"."""
+    return path.name if path.is_dir() else _SUFFIXES.sub("", path.name, count=1)
+
+
+def suffix(path: Path) -> str:
+    """The suffix under any compression, in lower case: "news.JSONL.gz" gives ".jsonl"."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """Every file below a folder but the strays, in order of name. Each folder is visited once."""
+    pending, visited = [folder], set()
+    while pending:
+        path = pending.pop()
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in visited:
+            visited.add(real)
+            pending += sorted((p for p in path.iterdir() if not is_stray(p)), reverse=True)
+
+
+def check_expansion(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(FREE_EXPANSION, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{name}: expands to more than {MAX_EXPANSION} times its size, which is the limit. "
+            "If you trust it, unpack it yourself."
+        )
+
+
+def damaged(name: str, error: Exception) -> InputError:
+    return InputError(f"{name}: cut short or damaged ({error}). Copy or download it again.")
+
+
+def not_utf8(where: str) -> InputError:
+    return InputError(
+        f"{where}: not UTF-8 text. Save the file with the UTF-8 encoding "
+        '(in a spreadsheet, as "CSV UTF-8").'
+    )
+
+
+class _Decompressed(io.RawIOBase):
+    """A decompressor whose failures name the file, and whose output is bounded."""
+
+    def __init__(self, stream: io.BufferedIOBase, name: str, size: int) -> None:
+        self._stream, self._name, self._size = stream, name, size
+        self._given = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._stream.readinto1(buffer)
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            # gzip and bz2 report bad data as an OSError with no errno.
+            if getattr(error, "errno", None):
+                raise
+            raise damaged(self._name, error) from error
+        self._given += count
+        check_expansion(self._name, self._size, self._given)
+        return count
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def open_binary(path: Path, name: str | None = None) -> BinaryIO:
+    """Open a plain, gzip, bzip2 or xz file, told by its content. Messages call it `name`."""
+    name = name or str(path)
+    try:
+        plain = path.open("rb")
+    except (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError) as error:
+        raise InputError(f"{name}: {error.strerror}. Check the path.") from error
+    for magic, decompress in _COMPRESSIONS.items():
+        if re.match(magic, plain.peek(10)):
+            plain.close()
+            raw = _Decompressed(decompress(path), name, path.stat().st_size)
+            return io.BufferedReader(raw, 2**16)
+    return plain
+
+
+def read_head(path: Path, name: str | None = None, size: int = 2**18) -> bytes:
+    """The first bytes of a file, after decompression."""
+    with open_binary(path, name) as stream:
+        return stream.read(size)

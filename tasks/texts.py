@@ -1,0 +1,78 @@
+"""Read the texts to resolve: text files, folders, archives, any corpus format, standard input."""
+
+import io
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Document
+from topolocate.tasks.archives import InputFile, is_archive, walk
+from topolocate.tasks.corpora import native
+from topolocate.tasks.corpora.draft import Draft, Ledger, Source
+from topolocate.tasks.corpora.formats import finish, format_of, source_of
+from topolocate.tasks.files import MAX_DOCUMENT, MAX_RECORD, not_utf8, open_binary
+from topolocate.tasks.json_records import is_indented, read_lines
+
+
+def _plain_text(source: Source, doc_id: str | None) -> Iterator[Draft]:
+    if "\x00" in source.head[:1024] or source.head.startswith(("%PDF-", "{\\rtf")):
+        raise InputError(f"{source.name}: not a text file. Save it as plain text, CSV or JSONL.")
+    # Line ends stay as they are, so that offsets point into the user's own file.
+    stream = open_binary(source.path, source.name)
+    with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as file:
+        try:
+            yield Draft(source.name, doc_id, file.read(MAX_DOCUMENT + 1), None)
+        except UnicodeDecodeError as error:
+            raise not_utf8(source.name) from error
+
+
+def _read_file(file: InputFile, doc_id: str | None, ledger: Ledger) -> Iterator[Document]:
+    try:
+        source = source_of(file)
+        if not source.head.strip():
+            return
+        format = format_of(source)
+        drafts = format.read(source, ledger) if format else _plain_text(source, doc_id)
+        for _, document in finish(drafts, ledger, published=bool(format and format.published)):
+            yield document
+    except InputError as error:
+        ledger.refuse(error)
+
+
+def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Document]:
+    """JSONL is passed on line by line. Anything else is read whole, and then as a file is."""
+    first = stream.readline(MAX_RECORD)
+    head = first[:1024].decode("utf-8-sig", errors="replace")
+    if native.starts_as_json(head) and not is_indented(head):
+        drafts = native.drafts(read_lines(stream, name, ledger.refuse, first), ledger)
+        yield from (document for _, document in finish(drafts, ledger, published=False))
+        return
+    with TemporaryDirectory(prefix="topolocate-") as folder:
+        path = Path(folder, "input")
+        with path.open("wb") as copy:
+            copy.write(first)
+            shutil.copyfileobj(stream, copy)
+        if is_archive(path, name):
+            raise InputError(f"{name}: an archive cannot be piped in. Give its path.")
+        yield from _read_file(InputFile(path, name, ""), None, ledger)
+
+
+def read_texts(source: Path | None, on_error: Callable[[InputError], None]) -> Iterator[Document]:
+    """Stream the documents of a file, a folder, an archive or, for None, standard input.
+
+    A document or file that cannot be read goes to `on_error`, and the rest follow. A source that
+    cannot be opened at all raises.
+    """
+    ledger = Ledger(on_error)
+    if source is None:
+        yield from _read_stream(sys.stdin.buffer, "standard input", ledger)
+    elif source.is_fifo():
+        with source.open("rb") as pipe:
+            yield from _read_stream(pipe, str(source), ledger)
+    else:
+        for file in walk(source, on_error):
+            yield from _read_file(file, file.inner or source.name, ledger)
