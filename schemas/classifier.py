@@ -9,7 +9,7 @@ from topolocate.schemas.settings import Settings
 PaperFeature = Literal[
     "Abbrev", "AllCaps", "LeftPos", "RightPos", "WkContext", "TagDiscourse", "CorefClass"
 ]
-ExtraFeature = Literal["Gazetteer", "Discriminator"]
+ExtraFeature = Literal["Gazetteer", "Discriminator", "EveryWindow", "NameEnding"]
 
 
 class ClassifierSettings(Settings):
@@ -32,6 +32,7 @@ class ClassifierSettings(Settings):
         4000, ge=10, description="The most toponyms from which Ripper grows its rules."
     )
     svm_c: float = Field(0.1, gt=0, description="The SVM's penalty for a training error.")
+    balance: bool = Field(False, description="Give the SVM's classes equal weight.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the samples and the learners.")
 
     @field_validator("without", "extra", mode="before")

@@ -1,0 +1,92 @@
+"""The features of Garbin and Mani's Table 5, and a few beyond it.
+
+A feature is a readable string, such as "LeftPos1 = in", that a toponym has or has not. All come
+from the text, the spans and the machine tags: gold classes are not among the arguments.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from topolocate.models.passage import Passage
+from topolocate.models.senses import size
+from topolocate.models.tagger import Tagger, Tags
+from topolocate.schemas.classifier import ClassifierSettings
+from topolocate.schemas.records import CLASSES, Toponym
+
+#: A feature, after the name under which settings switch it.
+Fact = tuple[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that the learners may know of a document, whatever the settings."""
+
+    passage: Passage
+    facts: list[list[Fact]]  # for each toponym, the features that need no window
+
+
+def read(text: str, toponyms: Sequence[Toponym], tagger: Tagger) -> Reading:
+    tags = tagger.tag(text, toponyms)
+    kinds = [place.kind if place else None for place in tags.preferred]
+    tally = Counter(kinds)
+    earlier: dict[str, str | None] = {}
+    facts = []
+    for index, (toponym, name, kind) in enumerate(zip(toponyms, tags.names, kinds, strict=True)):
+        own = [("CorefClass", f"CorefClass = {earlier.get(name) or 'none'}")]
+        earlier[name] = kind
+        # Its own tag is left out: on machine labels that is the answer.
+        own += [
+            ("TagDiscourse", f"TagDiscourse has {c}") for c in CLASSES if tally[c] > (c == kind)
+        ]
+        if toponym.text.endswith(".") or _is_abbreviation(tags, index):
+            own.append(("Abbrev", "Abbrev"))
+        if toponym.text.isupper():
+            own.append(("AllCaps", "AllCaps"))
+        own += [("Gazetteer", feature) for feature in _gazetteer(tags, index)]
+        if settled := tags.settled[index]:
+            own.append(("Discriminator", f"Discriminator = {settled.kind}"))
+        if " " in name:
+            own.append(("NameEnding", f"NameEnding = {name.rsplit(' ', 1)[1]}"))
+        facts.append(own)
+    return Reading(tags.passage, facts)
+
+
+def _is_abbreviation(tags: Tags, index: int) -> bool:
+    matches = tags.senses[index].matches
+    return bool(matches) and matches[0].how == "abbreviation"
+
+
+def _gazetteer(tags: Tags, index: int) -> Iterator[str]:
+    matches, preferred = tags.senses[index].matches, tags.preferred[index]
+    if not preferred:
+        return
+    yield f"Preferred = {preferred.kind}"
+    yield f"Largest = {matches[0].place.kind}"
+    yield f"LargestSize = 1e{int(math.log10(size(matches[0]) + 1))}"
+    yield f"MatchedAs = {matches[0].how}"
+    for kind in sorted({match.place.kind for match in matches}):
+        yield f"Entries has {kind}"
+
+
+def features(
+    reading: Reading,
+    index: int,
+    terms: frozenset[str],
+    settings: ClassifierSettings,
+    on: frozenset[str],
+) -> list[str]:
+    """One toponym's features, of the groups in `on`."""
+    row = [feature for group, feature in reading.facts[index] if group in on]
+    left = reading.passage.left(index, settings.window)
+    right = reading.passage.right(index, settings.window)
+    near = sorted(terms.intersection(left + right))
+    if "WkContext" in on:
+        row += [f"WkContext has {term}" for term in near]
+    # As in the paper, positions count only in a window that holds a term.
+    if near or "EveryWindow" in on:
+        for side, tokens in (("LeftPos", left), ("RightPos", right)):
+            if side in on:
+                row += [f"{side}{distance} = {token}" for distance, token in enumerate(tokens, 1)]
+    return row

@@ -1,0 +1,173 @@
+"""Learn a toponym's class (capital, populated place or civil), and answer with its best entry."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from topolocate.models.class_features import Reading, features, read
+from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.ripper import RuleList, fit_rules
+from topolocate.models.svm import Svm, fit_svm
+from topolocate.models.tagger import Tagger
+from topolocate.models.terms import Term, average_tfidf, discover_terms
+from topolocate.schemas.classifier import ClassifierSettings
+from topolocate.schemas.records import CLASSES, Document, Place, Prediction, Toponym
+
+#: Rarer features are noise, and would be most of the stored model.
+MIN_COUNT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A training document."""
+
+    reading: Reading
+    kinds: dict[int, str]  # the labelled toponyms' classes, by index
+
+
+@dataclass(frozen=True)
+class Learned:
+    settings: ClassifierSettings
+    terms: list[Term]
+    learner: RuleList | Svm
+
+    def probabilities(self, readings: Iterable[Reading]) -> np.ndarray:
+        """(toponyms, CLASSES)"""
+        words, on = frozenset(term.term for term in self.terms), self.settings.features
+        return self.learner.probabilities(
+            [
+                features(reading, index, words, self.settings, on)
+                for reading in readings
+                for index in range(len(reading.facts))
+            ]
+        )
+
+
+def read_examples(documents: Iterable[Document], tagger: Tagger) -> Iterator[Example]:
+    """The documents that have a toponym with a class."""
+    for document in documents:
+        labelled = enumerate(document.toponyms or ())
+        kinds = {index: t.kind for index, t in labelled if t.kind and t.kind in CLASSES}
+        if kinds:
+            yield Example(read(document.text, document.toponyms or (), tagger), kinds)
+
+
+def learn(examples: Sequence[Example], settings: ClassifierSettings) -> Learned:
+    """Discover terms, and train the learner of `settings` on at least one example."""
+    tfidf = average_tfidf([example.reading.passage.tokens for example in examples])
+    words = {word for word, value in tfidf.items() if value >= settings.min_tfidf}
+    k = settings.window
+    windows = (
+        (e.reading.passage.left(index, k) + e.reading.passage.right(index, k), kind)
+        for e in examples
+        for index, kind in e.kinds.items()
+    )
+    terms = discover_terms(windows, words, settings.terms)
+    matrix, names = _matrix(_rows(examples, frozenset(term.term for term in terms), settings))
+    kinds = np.array([kind for example in examples for kind in example.kinds.values()])
+    fit = fit_rules if settings.learner == "ripper" else fit_svm
+    return Learned(settings, terms, fit(matrix, names, kinds, settings))
+
+
+def sample(examples: Sequence[Example], settings: ClassifierSettings) -> list[Example]:
+    """`train_size` of the examples. With one seed, a smaller sample is part of a larger one."""
+    order = np.random.default_rng(settings.seed).permutation(len(examples))
+    return [examples[i] for i in np.sort(order[: settings.train_size])]
+
+
+def majority(examples: Iterable[Example]) -> str | None:
+    tally = Counter(kind for example in examples for kind in example.kinds.values())
+    return tally.most_common(1)[0][0] if tally else None
+
+
+def _rows(
+    examples: Sequence[Example], terms: frozenset[str], settings: ClassifierSettings
+) -> Iterator[list[str]]:
+    on = settings.features
+    # Machine labels exist only for names in the gazetteer, and follow from its entries. Hiding
+    # those from every fifth document leaves context to learn for names that it lacks.
+    blind = on - {"Gazetteer", "Discriminator"}
+    for number, example in enumerate(examples):
+        for index in example.kinds:
+            yield features(
+                example.reading, index, terms, settings, blind if number % 5 == 4 else on
+            )
+
+
+def _matrix(rows: Iterable[list[str]]) -> tuple[Any, list[str]]:
+    """A sparse matrix of ones, and its columns' names."""
+    from scipy.sparse import csr_array
+
+    columns: dict[str, int] = {}
+    indices, starts = array("i"), array("i", [0])
+    for row in rows:
+        indices.extend([columns.setdefault(feature, len(columns)) for feature in row])
+        starts.append(len(indices))
+    shape = (len(starts) - 1, len(columns))
+    matrix = csr_array((np.ones(len(indices)), indices, starts), shape=shape)
+    common = np.flatnonzero(matrix.sum(axis=0) >= MIN_COUNT)
+    names = list(columns)
+    return matrix[:, common], [names[i] for i in common]
+
+
+class Classifier:
+    """With nothing `learned`, it answers by the preference alone."""
+
+    def __init__(self, gazetteer: Gazetteer, learned: Learned | None = None) -> None:
+        self.tagger = Tagger(gazetteer)
+        self.learned = learned
+
+    def probabilities(self, document: Document) -> np.ndarray:
+        """(toponyms, CLASSES). The preference gives a one, or zeros where it has no class."""
+        toponyms = document.unlabelled().toponyms or ()
+        if self.learned:
+            return self.learned.probabilities([read(document.text, toponyms, self.tagger)])
+        places = [self.tagger.senses(toponym.text).preferred for toponym in toponyms]
+        chosen = [[bool(place and place.kind == kind) for kind in CLASSES] for place in places]
+        return np.array(chosen, float).reshape(-1, len(CLASSES))
+
+    def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
+        predictions = []
+        for document in documents:
+            rows = zip(document.toponyms or (), self.probabilities(document), strict=True)
+            for toponym, shares in rows:
+                senses = self.tagger.senses(toponym.text)
+                if self.learned:
+                    kind = CLASSES[shares.argmax()]
+                    place = next((m.place for m in senses.matches if m.place.kind == kind), None)
+                else:
+                    place = senses.preferred
+                    kind = place.kind if place else None
+                reasons = tuple(f"{c}: {p:.0%}" for c, p in zip(CLASSES, shares, strict=True))
+                predictions.append(
+                    _answer(document, toponym, kind, place, reasons if explain else ())
+                )
+        return predictions
+
+
+def _answer(
+    document: Document,
+    toponym: Toponym,
+    kind: str | None,
+    place: Place | None,
+    reasons: tuple[str, ...],
+) -> Prediction:
+    span = (document.id, toponym.start, toponym.end, toponym.text)
+    if place is None:
+        return Prediction(*span, kind=kind, reasons=reasons)
+    return Prediction(
+        *span,
+        lat=place.lat,
+        lon=place.lon,
+        place_id=place.id,
+        place_name=place.name,
+        kind=kind,
+        country=place.country,
+        admin1=place.admin1,
+        feature=place.feature,
+        reasons=reasons,
+    )

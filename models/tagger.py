@@ -1,0 +1,174 @@
+"""A pretrained token classifier, run over texts of any length."""
+
+import errno
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from topolocate.models.encoder import run_sorted
+from topolocate.models.entities import COLUMNS, Tags
+from topolocate.schemas.errors import ModelError
+
+#: Longer passages cost more for each token, and NER models are trained on sentences.
+PASSAGE_CHARACTERS = 800
+
+_KINDS = {
+    "place": ("LOC", "GPE", "LOCATION"),
+    "person": ("PER", "PERSON", "PERS"),
+    "organisation": ("ORG", "ORGANIZATION", "ORGANISATION", "FAC"),
+    "other": ("MISC", "NORP"),
+}
+# Where to cut a passage, best first: a paragraph, a sentence (not "St. Louis"), a word.
+_BREAKS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r".*\n\s*\n",
+        r".*(?:[^\W\dA-Z]{4}[.!?][\"'”’)]?\s|[。！？])",
+        r".*[^\W\dA-Z]\s(?=[a-z])",
+        r".*\s",
+    )
+]
+
+
+def passages(text: str) -> Iterator[tuple[int, str]]:
+    """Cut a text into pieces that the model reads one at a time, each with its offset."""
+    start = 0
+    while start < len(text):
+        end = start + PASSAGE_CHARACTERS
+        if end < len(text):
+            cuts = (b.match(text, start + PASSAGE_CHARACTERS // 2, end) for b in _BREAKS)
+            end = next((cut.end() for cut in cuts if cut), end)
+        yield start, text[start:end]
+        start = end
+
+
+def _columns(labels: dict[int, str]) -> NDArray[np.float32]:
+    """A matrix that sums the probabilities of a model's own labels into `COLUMNS`."""
+    matrix = np.zeros((len(labels), len(COLUMNS)), np.float32)
+    for index, label in labels.items():
+        position, _, name = label.upper().rpartition("-")
+        kind = next((kind for kind, names in _KINDS.items() if name in names), None)
+        if kind:
+            matrix[index, COLUMNS.index(kind)] = 1
+            matrix[index, COLUMNS.index("begins")] = position in ("B", "S", "U")
+    return matrix
+
+
+def _pretrained(auto: Any, source: str) -> Any:
+    """Load from the disk if possible, so that a model in use does not change or need a network."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    for local in (True,) if Path(source).is_dir() else (True, False):
+        try:
+            return auto.from_pretrained(source, local_files_only=local, trust_remote_code=False)
+        except Exception as error:  # the hub, its HTTP client and each file format have their own
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            failure = error
+    cause = next(iter(str(failure).strip().splitlines()), type(failure).__name__)
+    raise ModelError(
+        f'The NER model "{source}" cannot be downloaded or loaded ({cause}). Check the name and '
+        "the connection, or name a folder that holds the model. Texts whose toponyms are already "
+        "marked need none."
+    ) from failure
+
+
+class Tagger:
+    """Any Hugging Face token classifier with a label for places: a name on the hub, or a folder."""
+
+    def __init__(self, source: str, *, int8: bool = False) -> None:
+        self.tokenizer = _pretrained(transformers.AutoTokenizer, source)
+        config = _pretrained(transformers.AutoConfig, source)
+        self._columns = _columns(config.id2label)
+        if not self._columns[:, COLUMNS.index("place")].any():
+            labels = ", ".join(list(config.id2label.values())[:6])
+            raise ModelError(
+                f'The NER model "{source}" has no label for places (it has {labels}). '
+                "Choose a token-classification model with a LOC or GPE label."
+            )
+        # With its files missing, a tokenizer is quietly made of the special tokens alone.
+        if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise ModelError(
+                f'The NER model "{source}" has no tokenizer that gives character offsets. '
+                "Choose one with a tokenizer.json."
+            )
+        positions = getattr(config, "max_position_embeddings", None) or 512
+        # RoBERTa's positions start at 2.
+        self._max_tokens = min(self.tokenizer.model_max_length, positions - 2, 512)
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.batch_tokens = 16_384 if self._device == "cuda" else 1024
+        model = _pretrained(transformers.AutoModelForTokenClassification, source)
+        self.model = model.float().to(self._device).eval()
+        if int8:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                q = torch.ao.quantization
+                q.quantize_dynamic(
+                    self.model, {torch.nn.Linear: q.per_channel_dynamic_qconfig}, inplace=True
+                )
+            self.batch_tokens = 1
+        self.rarity = lru_cache(maxsize=2**17)(self._rarity)
+
+    def _rarity(self, word: str) -> tuple[int, int]:
+        """How many pieces the word takes, then its rarest piece's rank. Less is more common.
+
+        Vocabularies are built from the commonest strings down, so this orders the spellings of a
+        word by frequency, in the model's own language: "nice" before "Nice", "Denver" before
+        "denver".
+        """
+        ids = self.tokenizer.backend_tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return len(ids), max(ids, default=0)
+
+    def tag(self, texts: Sequence[str]) -> list[Tags]:
+        """The tokens of each text, and what the model makes of them."""
+        pieces = [list(passages(text)) for text in texts]
+        distinct = list(dict.fromkeys(piece for cut in pieces for _, piece in cut))
+        tagged = dict(zip(distinct, self.tag_passages(distinct), strict=True))
+        return [Tags.joined([(start, tagged[piece]) for start, piece in cut]) for cut in pieces]
+
+    def tag_passages(self, texts: list[str]) -> list[Tags]:
+        if not texts:
+            return []
+        encodings = self.tokenizer(
+            texts,
+            truncation=True,
+            max_length=self._max_tokens,
+            return_overflowing_tokens=True,  # a passage of Chinese or of symbols takes several rows
+            return_offsets_mapping=True,
+            split_special_tokens=True,  # "[SEP]" in a user's text is text
+        )
+        ids = encodings["input_ids"]
+        probabilities = dict(
+            run_sorted(
+                [len(row) for row in ids],
+                self.batch_tokens,
+                lambda batch: self.forward([ids[index] for index in batch]),
+            )
+        )
+        rows: list[list[tuple[int, Tags]]] = [[] for _ in texts]
+        for row, text in enumerate(encodings["overflow_to_sample_mapping"]):
+            starts, ends = np.array(encodings["offset_mapping"][row], np.int64).reshape(-1, 2).T
+            real = ends > starts
+            rows[text].append((0, Tags(ends[real], probabilities[row][real])))
+        return [Tags.joined(parts) for parts in rows]
+
+    def forward(self, rows: list[list[int]]) -> list[NDArray[np.float32]]:
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(max(lengths.max(), 1)) < lengths[:, None]
+        ids = np.full(mask.shape, self.tokenizer.pad_token_id or 0)
+        ids[mask] = np.concatenate(rows)
+        with torch.inference_mode():
+            logits = self.model(
+                input_ids=torch.from_numpy(ids).to(self._device),
+                attention_mask=torch.from_numpy(mask).long().to(self._device),
+            ).logits
+            padded = logits.softmax(-1).cpu().numpy() @ self._columns
+        return [row[:length] for row, length in zip(padded, lengths, strict=True)]
