@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from topolocate.models.machine_tags import Annotator, MachineTags
 from topolocate.models.passage import Passage
 from topolocate.models.senses import size
-from topolocate.models.tagger import Tagger, Tags
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES, Toponym
 
@@ -27,8 +27,8 @@ class Reading:
     facts: list[list[Fact]]  # for each toponym, the features that need no window
 
 
-def read(text: str, toponyms: Sequence[Toponym], tagger: Tagger) -> Reading:
-    tags = tagger.tag(text, toponyms)
+def read(text: str, toponyms: Sequence[Toponym], annotator: Annotator) -> Reading:
+    tags = annotator.tag(text, toponyms)
     kinds = [place.kind if place else None for place in tags.preferred]
     tally = Counter(kinds)
     earlier: dict[str, str | None] = {}
@@ -53,12 +53,12 @@ def read(text: str, toponyms: Sequence[Toponym], tagger: Tagger) -> Reading:
     return Reading(tags.passage, facts)
 
 
-def _is_abbreviation(tags: Tags, index: int) -> bool:
+def _is_abbreviation(tags: MachineTags, index: int) -> bool:
     matches = tags.senses[index].matches
     return bool(matches) and matches[0].how == "abbreviation"
 
 
-def _gazetteer(tags: Tags, index: int) -> Iterator[str]:
+def _gazetteer(tags: MachineTags, index: int) -> Iterator[str]:
     matches, preferred = tags.senses[index].matches, tags.preferred[index]
     if not preferred:
         return

@@ -10,9 +10,9 @@ import numpy as np
 
 from topolocate.models.class_features import Reading, features, read
 from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.machine_tags import Annotator
 from topolocate.models.ripper import RuleList, fit_rules
 from topolocate.models.svm import Svm, fit_svm
-from topolocate.models.tagger import Tagger
 from topolocate.models.terms import Term, average_tfidf, discover_terms
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES, Document, Place, Prediction, Toponym
@@ -47,13 +47,13 @@ class Learned:
         )
 
 
-def read_examples(documents: Iterable[Document], tagger: Tagger) -> Iterator[Example]:
+def read_examples(documents: Iterable[Document], annotator: Annotator) -> Iterator[Example]:
     """The documents that have a toponym with a class."""
     for document in documents:
         labelled = enumerate(document.toponyms or ())
         kinds = {index: t.kind for index, t in labelled if t.kind and t.kind in CLASSES}
         if kinds:
-            yield Example(read(document.text, document.toponyms or (), tagger), kinds)
+            yield Example(read(document.text, document.toponyms or (), annotator), kinds)
 
 
 def learn(examples: Sequence[Example], settings: ClassifierSettings) -> Learned:
@@ -118,15 +118,15 @@ class Classifier:
     """With nothing `learned`, it answers by the preference alone."""
 
     def __init__(self, gazetteer: Gazetteer, learned: Learned | None = None) -> None:
-        self.tagger = Tagger(gazetteer)
+        self.annotator = Annotator(gazetteer)
         self.learned = learned
 
     def probabilities(self, document: Document) -> np.ndarray:
         """(toponyms, CLASSES). The preference gives a one, or zeros where it has no class."""
         toponyms = document.unlabelled().toponyms or ()
         if self.learned:
-            return self.learned.probabilities([read(document.text, toponyms, self.tagger)])
-        places = [self.tagger.senses(toponym.text).preferred for toponym in toponyms]
+            return self.learned.probabilities([read(document.text, toponyms, self.annotator)])
+        places = [self.annotator.senses(toponym.text).preferred for toponym in toponyms]
         chosen = [[bool(place and place.kind == kind) for kind in CLASSES] for place in places]
         return np.array(chosen, float).reshape(-1, len(CLASSES))
 
@@ -135,7 +135,7 @@ class Classifier:
         for document in documents:
             rows = zip(document.toponyms or (), self.probabilities(document), strict=True)
             for toponym, shares in rows:
-                senses = self.tagger.senses(toponym.text)
+                senses = self.annotator.senses(toponym.text)
                 if self.learned:
                     kind = CLASSES[shares.argmax()]
                     place = next((m.place for m in senses.matches if m.place.kind == kind), None)

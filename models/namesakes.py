@@ -8,48 +8,17 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from topolocate.models.machine_tags import Annotator
 from topolocate.models.senses import Senses, area_of, size
-from topolocate.models.tagger import Tagger
 from topolocate.schemas.records import Place, Toponym
 
 #: The paper's least population for a city.
 WELL_KNOWN = 500_000
 
 _LOCATIVE = {"in", "near", "outside"}
-_CALENDAR = set(
-    [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-        "jan",
-        "feb",
-        "mar",
-        "apr",
-        "jun",
-        "jul",
-        "aug",
-        "sep",
-        "sept",
-        "oct",
-        "nov",
-        "dec",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-    ]
+_CALENDAR = re.compile(
+    r"january|february|march|april|may|june|july|august|september|october|november|december"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|(mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 _REACH = 40
 # A capitalised word, title or initial just before, which does not open its sentence.
@@ -58,10 +27,10 @@ _NAME_AFTER = re.compile(r"[ \n-](?:[A-Z]|& )")
 
 
 def keep_places(
-    text: str, found: Sequence[Toponym], tagger: Tagger, overrides: Mapping[str, Place | None]
+    text: str, found: Sequence[Toponym], annotator: Annotator, overrides: Mapping[str, Place | None]
 ) -> list[Toponym]:
     """The matches that are likely to be places. An override keeps a name or bars it."""
-    tags = tagger.tag(text, found)
+    tags = annotator.tag(text, found)
     words = set(tags.passage.tokens)  # a name among these also occurs in lower case
     mentions = defaultdict(list)
     for index, name in enumerate(tags.names):
@@ -74,7 +43,7 @@ def keep_places(
         placed = [i for i in indices if i in tags.discriminated]
         if name in overrides:
             kept.update(alone + placed if overrides[name] else ())
-        elif not senses.matches or name in _CALENDAR:
+        elif not senses.matches or _CALENDAR.fullmatch(name):
             continue
         elif _is_nation(senses):
             kept.update(indices)

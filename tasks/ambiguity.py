@@ -7,10 +7,10 @@ from typing import Any
 
 from topolocate.models.discriminators import has_discriminator
 from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.machine_tags import Annotator, MachineTags
 from topolocate.models.namesakes import keep_places
 from topolocate.models.scan import scan
 from topolocate.models.senses import size
-from topolocate.models.tagger import Tagger, Tags
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Document
 from topolocate.tasks.progress import progress
@@ -35,7 +35,7 @@ class _Tally:
         self.names: dict[str, _Name] = {}
         self.repeats: Counter[bool] = Counter()  # by whether they are bare
 
-    def add(self, tags: Tags, spellings: Sequence[str]) -> None:
+    def add(self, tags: MachineTags, spellings: Sequence[str]) -> None:
         history = defaultdict(list)
         for index, (key, senses) in enumerate(zip(tags.names, tags.senses, strict=True)):
             if not (place := senses.preferred):
@@ -93,18 +93,18 @@ def measure(
     """
     if not 1 <= window <= MAX_WINDOW:
         raise SettingsError(f"window {window}: give a number of tokens from 1 to {MAX_WINDOW}.")
-    tagger = Tagger(gazetteer)
+    annotator = Annotator(gazetteer)
     matches, places = _Tally(window), _Tally(window)
     count = 0
     for document in progress("ambiguity", documents, unit="document"):
         count += 1
         text, marked = document.text, document.toponyms
         found = scan(text, gazetteer, case_sensitive=case_sensitive) if marked is None else marked
-        tags = tagger.tag(text, found)
+        tags = annotator.tag(text, found)
         matches.add(tags, [toponym.text for toponym in found])
-        kept = keep_places(text, found, tagger, {}) if marked is None else marked
+        kept = keep_places(text, found, annotator, {}) if marked is None else marked
         if len(kept) < len(found):
-            tags = tagger.tag(text, kept)
+            tags = annotator.tag(text, kept)
         places.add(tags, [toponym.text for toponym in kept])
     if not count:
         raise InputError("There is no text to measure. Give a file with at least one document.")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.machine_tags import Annotator, Method
 from topolocate.models.namesakes import keep_places
 from topolocate.models.scan import scan
-from topolocate.models.tagger import Method, Tagger
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Document, Place, Toponym
 from topolocate.tasks.atomic import replacing
@@ -38,7 +38,7 @@ def annotate(
         raise SettingsError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if target.is_dir():
         raise InputError(f"{target}: a folder. Give a file name, such as {target / 'news.jsonl'}.")
-    tagger = Tagger(gazetteer)
+    annotator = Annotator(gazetteer)
     chosen = read_overrides(overrides, gazetteer) if overrides else {}
     counts = dict.fromkeys(("documents", "toponyms", "labelled", "overridden", "not_places"), 0)
     kinds: Counter[str] = Counter()
@@ -48,9 +48,9 @@ def annotate(
             spans = document.unlabelled().toponyms
             if spans is None:
                 found = scan(document.text, gazetteer, case_sensitive=case_sensitive)
-                spans = tuple(keep_places(document.text, found, tagger, chosen))
+                spans = tuple(keep_places(document.text, found, annotator, chosen))
                 counts["not_places"] += len(found) - len(spans)
-            tags = tagger.tag(document.text, spans)
+            tags = annotator.tag(document.text, spans)
             places = tags.places(method)
             for index, name in enumerate(tags.names):
                 if name in chosen and (method == "preference" or not tags.settled[index]):

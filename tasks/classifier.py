@@ -10,7 +10,7 @@ from topolocate.schemas.errors import ModelError
 from topolocate.schemas.records import CLASSES
 from topolocate.tasks.progress import progress
 from topolocate.tasks.step import step
-from topolocate.tasks.store import batched, read_documents, read_json, write_answers, write_json
+from topolocate.tasks.store import read_documents, read_json, write_json
 
 if TYPE_CHECKING:
     from topolocate.models.classifier import Classifier, Learned
@@ -23,7 +23,7 @@ def train_classifier(
 ) -> None:
     from topolocate.models.classifier import learn, majority, read_examples, sample
     from topolocate.models.gazetteer import Gazetteer
-    from topolocate.models.tagger import Tagger
+    from topolocate.models.machine_tags import Annotator
 
     write_json(
         out / "model.json", {"family": "classifier", "settings": settings.model_dump(mode="json")}
@@ -35,9 +35,9 @@ def train_classifier(
         write_json(out / "summary.json", {"terms": [], "rules": [], "majority": commonest})
         return
 
-    tagger = Tagger(Gazetteer.open(gazetteer))
+    annotator = Annotator(Gazetteer.open(gazetteer))
     documents = progress("features", documents, unit="document")
-    examples = sample(list(read_examples(documents, tagger)), settings)
+    examples = sample(list(read_examples(documents, annotator)), settings)
     if not examples:
         raise ModelError(
             f"{settings.learner}: no training toponym has a class ({', '.join(CLASSES)}). Train on "
@@ -66,15 +66,6 @@ def _readable_rules(learned: "Learned") -> list[dict[str, Any]]:
         }
         for rule in getattr(learned.learner, "rules", ())
     ]
-
-
-@step("predict")
-def predict_classifier(out: Path, *, model: Path, documents: Path, gazetteer: Path | None) -> None:
-    from topolocate.models.gazetteer import Gazetteer
-
-    classifier = load(model, Gazetteer.open(gazetteer))
-    batches = batched(read_documents(documents), 256)
-    write_answers(out / "answers.parquet", (p for b in batches for p in classifier.predict(b)))
 
 
 def load(folder: Path, gazetteer: "Gazetteer") -> "Classifier":
