@@ -1,0 +1,117 @@
+"""Quick passes over wikitext, which leave little for the slow parser. Each takes linear time."""
+
+import html
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+#: Tags whose content is not the running text of the page.
+_HIDDEN_TAGS = (
+    "ref|references|gallery|imagemap|timeline|graph|mapframe|maplink|math|chem|ce|score|hiero|"
+    "nowiki|pre|source|syntaxhighlight|includeonly|templatedata"
+)
+# An unclosed comment or tag hides the rest of the page, so that it is scanned only once.
+_HIDDEN = re.compile(
+    rf"<(?:!--.*?(?:-->|\Z)|({_HIDDEN_TAGS})\b[^<>]*+(?:(?<=/)>|>.*?(?:</\1\s*>|\Z)))",
+    re.DOTALL | re.IGNORECASE,
+)
+_BRACES = re.compile(r"\{\{|\}\}")
+_BRACKETS = re.compile(r"\[\[|\]\]")
+_TARGET = re.compile(r"\[\[([^\[\]{}<>|\n]{1,255}+)(?=\||\]\])")
+_REDIRECT = re.compile(r"\s*+#redirect\s*+:?\s*+\[\[([^\[\]|\n]+)", re.IGNORECASE)
+#: Lists, headings, table rows, and rules.
+_NOT_PROSE = ("*", "#", ":", ";", "=", "|", "!", "----")
+
+
+def normal_title(title: str) -> str:
+    """The title of the page that a link names, as MediaWiki stores it."""
+    if "%" in title:
+        title = unquote(title)
+    if "&" in title and ";" in title:
+        title = html.unescape(title)
+    title = " ".join(title.partition("#")[0].replace("_", " ").split()).lstrip(": ")
+    return title[:1].upper() + title[1:]
+
+
+def link_targets(text: str) -> list[str]:
+    """What each link points to, as it is written."""
+    return _TARGET.findall(text)
+
+
+def redirect_target(text: str) -> str | None:
+    match = _REDIRECT.match(text)
+    return match[1] if match else None
+
+
+def strip_hidden(text: str) -> str:
+    """Remove comments, footnotes, formulas and the like."""
+    return _HIDDEN.sub("", text)
+
+
+def _outermost(text: str, marks: re.Pattern[str], opening: str) -> list[tuple[int, int]]:
+    """Spans of the outermost pairs of brackets. A bracket without a partner is plain text."""
+    opened: list[int] = []
+    spans: list[tuple[int, int]] = []
+    for mark in marks.finditer(text):
+        if mark[0] == opening:
+            opened.append(mark.start())
+        elif opened:
+            start = opened.pop()
+            while spans and spans[-1][0] > start:
+                spans.pop()
+            spans.append((start, mark.end()))
+    return spans
+
+
+def templates(text: str) -> list[tuple[int, int]]:
+    """The span of each template that is not inside another."""
+    return _outermost(text, _BRACES, "{{")
+
+
+def _cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    kept, position = [], 0
+    for start, end in spans:
+        kept.append(text[position:start])
+        position = end
+    return "".join(kept) + text[position:]
+
+
+def media_pattern(namespaces: Iterable[str] = ()) -> re.Pattern[str]:
+    """Matches the start of a picture or a category. `namespaces` are a wiki's names for them."""
+    names = "|".join(map(re.escape, ("File", "Image", "Category", *namespaces)))
+    # A namespace's aliases are not listed in a dump, so pictures are also known by their endings.
+    picture = r"[^\[\]|:\n]{1,30}+:[^\[\]|\n]{1,240}\.(?:jpe?g|png|svg|gif|tiff?|webp) *[|\]]"
+    return re.compile(rf"\[\[ *+(?:(?:{names}) *:|{picture})", re.IGNORECASE)
+
+
+def linked_paragraphs(text: str, media: re.Pattern[str]) -> list[str]:
+    """The paragraphs of running text that hold a link, with their inline markup still in them.
+
+    `text` has been through `strip_hidden`.
+    """
+    blocks = (
+        (start, end)
+        for start, end in templates(text)
+        if text.find("\n", start, end) >= 0
+        or (text[start - 1 : start] in "\n" and text[end : end + 1] in "\n")
+    )
+    text = _cut(text, blocks)
+    paragraphs: list[list[str]] = [[]]
+    tables = 0
+    for line in _without_media(text, media).split("\n"):
+        line = line.strip()
+        if line.lstrip(": ").startswith(("{|", "<table")):
+            tables += 1
+        elif line.startswith("=="):
+            tables = 0  # a template may have closed the table
+        if line and not tables and not line.startswith(_NOT_PROSE):
+            paragraphs[-1].append(line)
+        elif paragraphs[-1]:
+            paragraphs.append([])
+        if tables and (line.startswith("|}") or line.endswith("</table>")):
+            tables -= 1
+    return [paragraph for lines in paragraphs if "[[" in (paragraph := " ".join(lines))]
+
+
+def _without_media(text: str, media: re.Pattern[str]) -> str:
+    return _cut(text, (s for s in _outermost(text, _BRACKETS, "[[") if media.match(text, s[0])))

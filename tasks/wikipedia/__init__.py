@@ -1,0 +1,1 @@
+"""From MediaWiki dumps to training instances: coordinates, places, links, select."""
