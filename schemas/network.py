@@ -43,6 +43,10 @@ class EncoderSettings(WindowSettings):
         "auto", description='"auto" embeds in bfloat16 where the hardware has it'
     )
 
+    @property
+    def windows(self) -> WindowSettings:
+        return WindowSettings(**self.model_dump(include=set(WindowSettings.model_fields)))
+
 
 class NetworkSettings(Settings):
     """The network, its loss and its training. The defaults are those of `fast`."""
@@ -77,6 +81,11 @@ class NetworkSettings(Settings):
         0, ge=0, description="Cut each epoch to this many batches, for a trial; 0 is all"
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of weights, dropout and order")
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The windows that this architecture reads."""
+        return KINDS if self.architecture == "bilstm" else ("mention", "paragraph")
 
 
 _PAPER: dict[str, Any] = {

@@ -1,0 +1,55 @@
+"""Find the encoder that a setting names, and keep it loaded between the jobs of a process."""
+
+import shutil
+from functools import lru_cache
+from pathlib import Path
+
+from topolocate.models.encoder import Encoder, Tokeniser
+from topolocate.schemas.network import Layer, Precision
+from topolocate.tasks.elmo import find_elmo, is_elmo
+
+#: Configuration, vocabularies and weights. Pickled weights (.bin, .pt) are left behind.
+_KEPT = (".json", ".txt", ".model", ".safetensors")
+
+
+def find_encoder(setting: str) -> str | Path:
+    """A folder, whose contents then count in cache keys, or else a Hugging Face name."""
+    return Path(setting) if Path(setting).is_dir() else setting
+
+
+def load_tokeniser(encoder: str | Path) -> Tokeniser:
+    if is_elmo(str(encoder)):
+        from topolocate.models.elmo_encoder import WordTokeniser
+
+        return WordTokeniser(find_elmo(str(encoder))[1].stat().st_size)
+    from topolocate.models.transformer import TransformerTokeniser
+
+    return TransformerTokeniser(encoder)
+
+
+def load_encoder(encoder: str | Path, layer: Layer, precision: Precision) -> Encoder:
+    files = sorted(encoder.glob("[!.]*")) if isinstance(encoder, Path) else []
+    stamps = tuple((file.name, file.stat().st_mtime_ns) for file in files)
+    return _load_encoder(encoder, layer, precision, stamps)
+
+
+@lru_cache(maxsize=1)
+def _load_encoder(encoder: str | Path, layer: Layer, precision: Precision, _: object) -> Encoder:
+    """The last argument changes with a folder's files, so that a worker loads them again."""
+    if is_elmo(str(encoder)):
+        from topolocate.models.elmo_encoder import ElmoEncoder
+
+        return ElmoEncoder(*find_elmo(str(encoder)), layer)
+    from topolocate.models.transformer import Transformer
+
+    return Transformer(encoder, layer, precision)
+
+
+def copy_encoder(folder: Path, target: Path) -> None:
+    if is_elmo(str(folder)):
+        files = list(find_elmo(str(folder)))
+    else:
+        files = [file for file in folder.glob("[!.]*") if file.suffix in _KEPT]
+    target.mkdir(exist_ok=True)
+    for file in files:
+        shutil.copyfile(file, target / file.name)
