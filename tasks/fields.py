@@ -83,13 +83,13 @@ class Record:
     @classmethod
     def of_object(cls, where: str, content: object, columns: Columns) -> "Record":
         """From a JSON object, whose keys are matched as headers are. Other keys are ignored."""
-        if not isinstance(content, dict):
+        if not isinstance(content, Mapping):
             raise InputError(
                 f"{where}: expected an object with keys such as {', '.join(list(columns)[:3])}, "
                 f"and found {quote(content)}."
             )
         keys = list(content)
-        found = match_headers(keys, columns)
+        found = match_headers([str(key) for key in keys], columns)
         values = {
             name: content[name if name in content else keys[at[0]]] for name, at in found.items()
         }

@@ -51,7 +51,7 @@ def read_lines(
             on_error(_broken(where, error))
 
 
-def _read_values(stream: BinaryIO, name: str) -> Records:
+def read_values(stream: BinaryIO, name: str) -> Records:
     """The items of an array, or values in a row. There is no way on after a broken one."""
     reader = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     buffer = reader.read(2**16)
@@ -100,6 +100,6 @@ def read_json_records(
         yield from read_lines(stream, name, on_error)
         return
     try:
-        yield from _read_values(stream, name)
+        yield from read_values(stream, name)
     except UnicodeDecodeError as error:
         raise not_utf8(name) from error

@@ -3,10 +3,10 @@
 import io
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
@@ -59,6 +59,13 @@ def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Docume
         if is_archive(path, name):
             raise InputError(f"{name}: an archive cannot be piped in. Give its path.")
         yield from _read_file(InputFile(path, name, ""), None, ledger)
+
+
+def from_record(record: Mapping[str, Any], position: int) -> Document:
+    """One native record given in Python, checked as a line of JSONL is."""
+    ledger = Ledger(position=position)
+    drafts = native.drafts(iter([(f"text {position}", record)]), ledger)
+    return next(finish(drafts, ledger, published=False))[1]
 
 
 def read_texts(source: Path | None, on_error: Callable[[InputError], None]) -> Iterator[Document]:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import IO, Any
 
+import numpy as np
+
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Labels, Split, class_of
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
@@ -54,15 +56,20 @@ def recognises(source: Source) -> bool:
     return starts_as_json(source.head) or suffix(source.path) in (".jsonl", ".ndjson", ".json")
 
 
-def mark_of(record: Record) -> Mark:
+def kind_of(record: Record) -> str | None:
+    """A kind in any case, or the class of a GeoNames feature code."""
     kind = record.text("kind")
+    return class_of(kind) or kind.lower() or None
+
+
+def mark_of(record: Record) -> Mark:
     return Mark(
         record.where,
         record.integer("start"),
         record.integer("end"),
         record.text("toponym") or None,
         record.point(),
-        kind.lower() if kind.lower() == "ppl" else class_of(kind) or kind.lower() or None,
+        kind_of(record),
         record.text("place_id") or None,
     )
 
@@ -84,7 +91,7 @@ def _draft(where: str, content: object) -> Draft:
     items = record.values.get("toponyms")
     if items is None:
         return draft_of(record, None)
-    if not isinstance(items, list):
+    if not isinstance(items, list | tuple | np.ndarray):
         raise record.error(f'"toponyms" should be a list, and is {quote(items)}.')
     marks = []
     for number, item in enumerate(items, 1):

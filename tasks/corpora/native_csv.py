@@ -1,4 +1,4 @@
-"""The native corpus as a table, with a row for each toponym. With no span columns it is raw text."""
+"""The native corpus as a table, a row for each toponym. With no span columns it is raw text."""
 
 import hashlib
 from collections import Counter

@@ -10,6 +10,8 @@ from topolocate.tasks.fields import parse_degrees
 from topolocate.tasks.files import stem
 
 _PAIR = re.compile(r"(.+?[NS])[\s,;]*(.+[EW])|([^\s,;]+)[\s,;]+([^\s,;]+)")
+#: Whatever a wrong encoding has left of a degree sign.
+_DEGREE_SIGN = re.compile(r"(?<=\d)[^\x00-\x7f′″’”]+|(?<=\d)\?+")
 
 
 def recognises(source: Source) -> bool:
@@ -21,6 +23,7 @@ def _point(text: str, ledger: Ledger) -> tuple[float, float] | None:
     """Read "36.000°N 138.000°E" or "11.000, -12.130". The attribute may hold any string."""
     if not text:
         return None
+    text = _DEGREE_SIGN.sub("°", text[:200])
     if len(text) < 100 and (pair := _PAIR.fullmatch(text)):
         lat = parse_degrees(pair[1] or pair[3], "NS")
         lon = parse_degrees(pair[2] or pair[4], "EW")
