@@ -14,35 +14,17 @@ may be nested in lists and dicts, and arrive like this:
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Generic, Literal, ParamSpec
+from typing import Any, Generic, ParamSpec
 
 from pydantic import BaseModel
 
-P = ParamSpec("P")
+from topolocate.schemas.request import Stage
 
-#: The names that --force, --only and --until take, in the order in which data flows.
-Stage = Literal[
-    "read",
-    "index",
-    "coordinates",
-    "links",
-    "split",
-    "select",
-    "cells",
-    "sample",
-    "instances",
-    "embed",
-    "pool",
-    "train",
-    "predict",
-    "evaluate",
-    "resolve",
-    "report",
-]
+P = ParamSpec("P")
 
 
 @dataclass(frozen=True)
@@ -89,6 +71,11 @@ class Job:
     step: Step
     label: str
     arguments: dict[str, Any]
+    implicit: tuple[Path, ...] = ()
+
+    def reading(self, *paths: Path) -> "Job":
+        """The same job, keyed also by files that the step finds by itself."""
+        return replace(self, implicit=paths)
 
     def __truediv__(self, name: str) -> "Output":
         return Output(self, name)
@@ -99,7 +86,7 @@ class Job:
     @cached_property
     def id(self) -> str:
         """Equal for jobs that were asked for in the same way, so that each runs once."""
-        return fingerprint([self.step, self.arguments])
+        return fingerprint([self.step, self.arguments, self.implicit])
 
 
 @dataclass(frozen=True)
@@ -116,6 +103,13 @@ class Each:
     pattern: str
     arguments: dict[str, Any]
 
+    def __str__(self) -> str:
+        return f"{self.step.stage} {self.source.label}"
+
+    @cached_property
+    def id(self) -> str:
+        return fingerprint([self.step, self.source, self.pattern, self.arguments])
+
     def job(self, name: str) -> Job:
         label = f"{self.source.label} {Path(name).stem}"
         return Job(self.step, label, {self.argument: self.source / name, **self.arguments})
@@ -128,10 +122,10 @@ def plain(value: Any) -> Any:
             return value.model_dump(mode="json")
         case Step():
             return [value.function.__name__, value.version]
-        case Job():
+        case Job() | Each():
             return value.id
-        case Output() | Each():
-            return vars(value)
+        case Output():
+            return [value.job.id, value.name]
         case Path():
             return str(value)
     raise TypeError(f"{type(value).__name__} cannot be a job's argument")

@@ -1,0 +1,176 @@
+"""Bring a workspace's results up to date: experiments, then tables and inbox, then reports."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from topolocate.flows.experiment import Result
+from topolocate.flows.plan import inbox_jobs, make_plan
+from topolocate.flows.rasters import cells_table, samples
+from topolocate.flows.reports import report_jobs
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.request import Request
+from topolocate.schemas.summary import Summary
+from topolocate.tasks.cache import in_use, sweep, why_stale
+from topolocate.tasks.publish import Files, Published, listing, mirror, published, results_lock
+from topolocate.tasks.runner import Runner, explain
+from topolocate.tasks.schedule import Node, Schedule, upstream
+from topolocate.tasks.step import Job, Output, fingerprint
+from topolocate.tasks.store import read_json
+from topolocate.tasks.workspace import Workspace
+
+
+class Update:
+    """One pass over a workspace. Without a runner it is a dry run, and writes nothing."""
+
+    def __init__(
+        self, workspace: Workspace, request: Request, runner: Runner | None, *, settle: bool = True
+    ) -> None:
+        self.workspace, self.runner = workspace, runner
+        self.plan = make_plan(workspace, request)
+        arriving = workspace.arriving(wait=settle)
+        self.schedule = Schedule(workspace.cache, request, runner is None, arriving)
+        self.summary = Summary(failures=[*self.plan.failures], notes=[*self.plan.notes])
+        self.summary.notes += [
+            f"{path} is still being written, so what reads it waits for the next run."
+            for path in sorted(arriving)
+        ]
+        self.nodes: dict[str, Node] = {}
+        self.unpublished = list(self.plan.results)
+
+    def run(self) -> Summary:
+        with in_use(self.workspace.cache) if self.runner else nullcontext():
+            self._experiments()
+            self._cells()
+            self._inbox()
+            with self._writing("reports"):
+                self._reports()
+        return self._summarise()
+
+    def _experiments(self) -> None:
+        goals = [job for result in self.plan.results for job in result.jobs]
+        self._complete(goals, after_each=self._publish_finished)
+
+    def _cells(self) -> None:
+        nside = self.workspace.config.run.nside
+        sampled = [(corpus, samples(corpus, nside)) for corpus in self.plan.corpora]
+        self._complete([job for _, properties in sampled for job in properties.values()])
+        for corpus, properties in sampled:
+            # A bad raster loses its own column and no other.
+            good = {n: job for n, job in properties.items() if not self.schedule.failed(job)}
+            table = cells_table(corpus, nside, good)
+            self._complete([table])
+            with self._writing(f"{corpus.name}/cells.parquet"):
+                self._copy(table / "cells.parquet", Path(corpus.name, "cells.parquet"))
+
+    def _inbox(self) -> None:
+        jobs = inbox_jobs(self.workspace)
+        self._complete(list(jobs.values()))
+        for name, job in jobs.items():
+            with self._writing(job.label):
+                self._copy(job / "resolved", Path("inbox", name))
+            if self.schedule.done(job):
+                self.summary.failures += read_json(self.schedule.path(job / "errors.json"))[
+                    "errors"
+                ]
+
+    def _reports(self) -> None:
+        reports, notes = report_jobs(self.workspace, self.schedule)
+        self.summary.notes += notes
+        self._complete([output.job for output in reports.values()])
+        for target, output in reports.items():
+            self._copy(output, target)
+
+    def _complete(
+        self, goals: Sequence[Job], after_each: Callable[[], None] = lambda: None
+    ) -> None:
+        nodes = self.schedule.select(goals)
+        self.nodes |= {node.id: node for node in nodes}
+        if self.runner is None:
+            list(self.schedule.ready(nodes))
+        else:
+            while finished := self.runner.advance(self.schedule.ready(nodes)):
+                for outcome, result in finished:
+                    self.schedule.finish(outcome, result)
+                after_each()
+        after_each()
+
+    @contextmanager
+    def _writing(self, what: str) -> Iterator[None]:
+        try:
+            with results_lock(self.workspace.results) if self.runner else nullcontext():
+                yield
+        except (OSError, InputError) as error:
+            self.summary.failures.append(explain(error, f"publish {what}"))
+
+    def _copy(self, output: Output, target: Path) -> None:
+        if self.runner and self.schedule.done(output.job):
+            files = {target.name: self.schedule.path(output)}
+            mirror(files, self.workspace.results / target.parent)
+
+    def _publish_finished(self) -> None:
+        for result in [r for r in self.unpublished if all(map(self.schedule.done, r.jobs))]:
+            self.unpublished.remove(result)
+            with self._writing(str(result)):
+                self._publish(result)
+
+    def _publish(self, result: Result) -> None:
+        schedule = self.schedule
+        files: Files = listing(schedule.path(result.evaluation))
+        for folder, job in result.model.items():
+            files |= listing(schedule.path(job), folder)
+        target = Published(self.workspace.results / result.corpus.name / result.experiment.name)
+        if self.runner:
+            models = [schedule.path(job).name for job in result.model.values()]
+            record = {
+                "run": fingerprint([schedule.entry(result.evaluation).digest(), models])[:12],
+                "source": schedule.source(result.corpus.job.arguments["source"])[1],
+                "uses": sorted(schedule.keys(result.jobs)),
+            }
+            target.update(files, record)
+        elif not target.holds(files):
+            self.summary.pending.append(
+                (f"publish {result}", "results/ holds another run, or none")
+            )
+        self.summary.results.append(read_json(files["metrics.json"]))
+
+    def _summarise(self) -> Summary:
+        summary, schedule = self.summary, self.schedule
+        coming: set[str] = set()
+        for node in self.nodes.values():
+            outcomes = [schedule.outcomes.get(job.id) for job in schedule.jobs(node)]
+            for outcome in filter(None, outcomes):
+                name = str(outcome.job)
+                if outcome.state == "cached":
+                    summary.cached.append(name)
+                elif outcome.state == "computed":
+                    summary.computed.append(name)
+                elif outcome.error:
+                    summary.failures.append(explain(outcome.error, name))
+                elif outcome.state == "held":
+                    summary.failures.append(f"{name} has to run first. Use --until, not --only.")
+                elif outcome.state == "ready" and outcome.call:
+                    summary.pending.append((name, why_stale(outcome.call)))
+                    coming.add(node.id)
+            needed = [job for job in upstream(node) if job.id in coming]
+            if needed and node.id not in coming:
+                summary.pending.append((str(node), f"after {needed[0]}"))
+                coming.add(node.id)
+        changing = [str(r) for r in self.plan.results if r.evaluation.id in coming]
+        if schedule.wants("report"):
+            summary.pending += [(f"report {name}", f"after evaluate {name}") for name in changing]
+        summary.failures = list(dict.fromkeys(summary.failures))
+        return summary
+
+
+def clean(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:
+    """Drop what neither a current result nor a bare run uses. Returns the entries and bytes."""
+    if not workspace.cache.is_dir():
+        return 0, 0
+    update = Update(workspace, Request(), None, settle=False)
+    update.run()
+    keep = update.schedule.keys(update.nodes.values())
+    for result in published(workspace.results):
+        if result.corpus in workspace.corpora:
+            keep.update(result.record["uses"])
+    return sweep(workspace.cache, keep, dry_run=dry_run)

@@ -1,0 +1,56 @@
+"""The `lookup` baseline: a name's commonest training location."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from topolocate.models.geodesy import NEAR_KM, cosine_within, to_degrees, to_vectors
+from topolocate.schemas.records import Document, Prediction
+
+
+class Location(NamedTuple):
+    lat: float
+    lon: float
+    confidence: float
+
+
+def _commonest(points: Counter[tuple[float, float]]) -> Location:
+    best = points.most_common(1)[0][0]
+    near = to_vectors(*np.array(list(points)).T) @ to_vectors(*best) >= cosine_within(NEAR_KM)
+    return Location(*best, float(np.average(near, weights=list(points.values()))))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    names: dict[str, Location]  # by lower-cased name
+    default: Location  # the commonest location of all
+
+    @classmethod
+    def fit(cls, documents: Iterable[Document]) -> "Lookup":
+        by_name: dict[str, Counter[tuple[float, float]]] = defaultdict(Counter)
+        everywhere: Counter[tuple[float, float]] = Counter()
+        for document in documents:
+            for toponym in document.toponyms or ():
+                if toponym.lat is not None and toponym.lon is not None:
+                    by_name[toponym.text.lower()][toponym.lat, toponym.lon] += 1
+                    everywhere[toponym.lat, toponym.lon] += 1
+        return cls({name: _commonest(p) for name, p in by_name.items()}, _commonest(everywhere))
+
+    def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
+        """An unseen name goes to the centre of the document's known ones, or else the default."""
+        predictions = []
+        for document in documents:
+            toponyms = document.toponyms or ()
+            found = [self.names.get(toponym.text.lower()) for toponym in toponyms]
+            fallback = self.default
+            if known := [location[:2] for location in found if location]:
+                lat, lon = to_degrees(to_vectors(*np.array(known).T).sum(axis=0))
+                fallback = Location(float(lat), float(lon), self.default.confidence)
+            predictions += [
+                Prediction(document.id, t.start, t.end, t.text, *(location or fallback))
+                for t, location in zip(toponyms, found, strict=True)
+            ]
+        return predictions

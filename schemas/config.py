@@ -1,0 +1,103 @@
+"""The tables of topolocate.toml."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from topolocate.schemas.errors import SettingsError
+from topolocate.schemas.experiments import build_experiment, check_keys
+from topolocate.schemas.rasters import RasterSettings
+from topolocate.schemas.request import Folds, Names
+from topolocate.schemas.settings import Nside, Settings, unknown, validate
+
+Format = Literal["jsonl", "csv", "geojson", "parquet", "html"]
+
+
+class RunSettings(Settings):
+    """`[run]`: what a bare run, and so a schedule, does."""
+
+    corpora: Names = ()
+    experiments: Names = ()
+    folds: Folds = 1
+    train_on: Names = ()
+    nside: Nside = 256
+    dask: str | None = None  # "local", or a scheduler's address
+    dask_workers: int = Field(2, ge=1)
+    settle_seconds: float = Field(2.0, ge=0)
+
+
+class InboxSettings(Settings):
+    model: str | None = None
+    format: Format = "jsonl"
+    ner: str | None = None
+
+
+@dataclass(frozen=True)
+class RasterTable:
+    file: str | None  # in rasters/; by default, the file with the property's name
+    settings: RasterSettings
+
+
+@dataclass(frozen=True)
+class Config:
+    run: RunSettings
+    inbox: InboxSettings
+    rasters: dict[str, RasterTable]
+    corpus_rasters: dict[str, dict[str, RasterTable]]
+    experiments: dict[str, dict[str, Any]]
+
+
+def _table(value: Any, where: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise SettingsError(f"{where}: expected a table of settings, and found {value!r}.")
+    for key in value:
+        if keys and key not in keys:
+            if key in RunSettings.model_fields:
+                raise SettingsError(f"{where}: {key!r} belongs under a [run] line.")
+            raise SettingsError(f"{where}: {unknown('table', key, keys)}")
+    return dict(value)
+
+
+def _rasters(tables: Any, file: str, path: str) -> dict[str, RasterTable]:
+    rasters = {}
+    for name, table in _table(tables, f"{file}, [{path}]").items():
+        where = f"{file}, [{path}.{name}]"
+        values = _table(table, where)
+        source = values.pop("file", None)
+        settings = validate(RasterSettings, values, where)
+        rasters[name] = RasterTable(None if source is None else str(source), settings)
+    return rasters
+
+
+def _experiments(tables: Any, file: str) -> dict[str, dict[str, Any]]:
+    experiments = _table(tables, f"{file}, [experiments]")
+    for name, table in experiments.items():
+        where = f"{file}, [experiments.{name}]"
+        # The name becomes a folder of results/.
+        if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name == "cells.parquet":
+            raise SettingsError(f"{where}: name it with letters, digits, '_', '.' and '-'.")
+        check_keys({k: v for k, v in _table(table, where).items() if k != "base"}, where)
+    for name, table in experiments.items():
+        read = build_experiment(name, experiments, {}).settings()
+        for key in table.keys() - read.keys():
+            raise SettingsError(
+                f"{file}, [experiments.{name}]: {read['base']} does not read {key!r}. Remove it."
+            )
+    return experiments
+
+
+def parse_config(content: dict[str, Any], file: str) -> Config:
+    _table(content, file, ("run", "inbox", "rasters", "corpora", "experiments"))
+    corpora = {
+        name: _table(table, f"{file}, [corpora.{name}]", ("rasters",)).get("rasters", {})
+        for name, table in _table(content.get("corpora", {}), f"{file}, [corpora]").items()
+    }
+    return Config(
+        validate(RunSettings, content.get("run", {}), f"{file}, [run]"),
+        validate(InboxSettings, content.get("inbox", {}), f"{file}, [inbox]"),
+        _rasters(content.get("rasters", {}), file, "rasters"),
+        {name: _rasters(t, file, f"corpora.{name}.rasters") for name, t in corpora.items()},
+        _experiments(content.get("experiments", {}), file),
+    )

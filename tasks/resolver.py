@@ -1,0 +1,73 @@
+"""Resolve a stream of texts: recognise the toponyms that are not marked, then locate them all."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.model import Model
+from topolocate.models.recogniser import DEFAULT_NER, Recogniser
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Document, Prediction
+from topolocate.tasks.outputs import write_results
+from topolocate.tasks.saved import SHIPPED, load_model, model_folder
+from topolocate.tasks.step import step
+from topolocate.tasks.store import write_json
+from topolocate.tasks.texts import read_texts
+
+#: A batch is closed at either limit: enough to fill the NER model, little enough to stream.
+BATCH_DOCUMENTS = 512
+BATCH_CHARACTERS = 200_000
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text)
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    recogniser: Recogniser
+    model: Model
+
+    @classmethod
+    def open(cls, model: Path | None, gazetteer: Path | None, ner: str | None) -> "Pipeline":
+        """Without a `gazetteer` index, the one that was saved with the model is used."""
+        folder = model_folder(model or SHIPPED)
+        if gazetteer is None and (folder / "gazetteer").is_dir():
+            gazetteer = folder / "gazetteer"
+        places = Gazetteer.open(gazetteer)
+        return cls(Recogniser(places, ner or DEFAULT_NER), load_model(folder, places))
+
+    def results(
+        self, documents: Iterable[Document], explain: bool = False
+    ) -> Iterator[tuple[Document, list[Prediction]]]:
+        for batch in _batches(documents):
+            marked = self.recogniser.recognise(batch)
+            # Users' ids may repeat, and models may tell documents apart by id.
+            numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
+            answers = iter(self.model.predict(numbered, explain))
+            for document in marked:
+                spans = document.toponyms or ()
+                yield document, [replace(next(answers), doc_id=document.id) for _ in spans]
+
+
+@step("resolve", gpu=True)
+def resolve_texts(
+    out: Path, *, source: Path, model: Path, gazetteer: Path | None, ner: str | None, format: str
+) -> None:
+    """Write `resolved`, and errors.json with a message for each document that was left out."""
+    errors: list[InputError] = []
+    documents = read_texts(source, errors.append)
+    results = Pipeline.open(model, gazetteer, ner).results(documents, explain=format == "html")
+    with (out / "resolved").open("wb") as target:
+        write_results(results, format, target)
+    write_json(out / "errors.json", {"errors": [str(error) for error in errors]})

@@ -1,0 +1,26 @@
+"""Results as a table of strings, for the terminal and for Prefect's UI."""
+
+from typing import Any
+
+
+def _number(value: float | None, digits: int) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def scoreboard(results: list[dict[str, Any]]) -> tuple[list[str], list[list[str]], list[str]]:
+    """The header, the rows and the footnotes. The first three columns are names."""
+    header = ["corpus", "experiment", "test", "n", "% in 161 km", "seen", "unseen"]
+    header += ["mean km", "median km", "AUC"]
+    if classes := any("classes" in metrics for metrics in results):
+        header.append("% right class")
+    rows = []
+    for metrics in results:
+        parts = (metrics, metrics["seen"], metrics["unseen"])
+        row = [metrics["corpus"], metrics["experiment"], metrics["protocol"]["name"]]
+        row += [str(metrics["n"]), *(_number(part["accuracy_161"], 1) for part in parts)]
+        row += [_number(metrics[k], d) for k, d in (("mean_km", 0), ("median_km", 1), ("auc", 3))]
+        if classes:
+            row.append(_number(metrics.get("classes", {}).get("accuracy"), 1))
+        rows.append(row)
+    notes = (f"{metrics['corpus']}: {note}" for metrics in results for note in metrics["notes"])
+    return header, rows, list(dict.fromkeys(notes))

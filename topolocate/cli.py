@@ -1,0 +1,52 @@
+"""The `topolocate` command."""
+
+import logging
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from topolocate import text_commands, workspace_commands
+from topolocate.console import say, show_logs
+from topolocate.schemas.errors import SettingsError, TopolocateError
+
+
+class Commands(click.Group):
+    """Turns each expected failure into one message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (TopolocateError, OSError) as error:
+            from topolocate.tasks.runner import explain
+
+            say(f"Error: {explain(error, str(ctx.invoked_subcommand))}")
+            ctx.exit(2 if isinstance(error, SettingsError) else 1)
+        except KeyboardInterrupt:
+            say("\nInterrupted.")
+            ctx.exit(128 + signal.SIGINT)
+
+
+@click.group(
+    cls=Commands,
+    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="topolocate")
+@click.option("-w", "--workspace", metavar="DIR", help="The workspace of the command that follows.")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+@click.pass_context
+def cli(ctx: click.Context, workspace: str | None, quiet: bool) -> None:
+    """Tell where on Earth each place name in a text is."""
+    show_logs(logging.WARNING if quiet else logging.INFO)
+    if workspace:
+        ctx.default_map = {str(ctx.invoked_subcommand): {"workspace": workspace}}
+
+
+def main() -> None:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    cli(sys.argv[1:], prog_name="topolocate")

@@ -1,0 +1,190 @@
+"""The commands that work on texts and predictions, and need no workspace."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from topolocate import api
+from topolocate.console import say
+from topolocate.options import workspace_option
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.records import Document
+
+if TYPE_CHECKING:
+    from topolocate.models.gazetteer import Gazetteer
+
+FORMATS = ("jsonl", "csv", "geojson", "parquet", "html")
+_OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+_EXISTING = click.Path(exists=True, path_type=Path)
+_files = click.argument(
+    "files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
+)
+_ignore_case = click.option("--ignore-case", is_flag=True, help="Match names in any letter case.")
+
+
+@contextmanager
+def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[Iterator[Document]]:
+    """Yield the documents. A bad one is reported and left out, and makes the exit status 1."""
+    from topolocate.tasks.texts import read_texts
+
+    if output and output.exists() and any(f.exists() and output.samefile(f) for f in files):
+        raise click.UsageError(f"{output} is also an input. Write to another file.")
+    failed = False
+
+    def report(error: InputError) -> None:
+        nonlocal failed
+        failed = True
+        say(f"Error: {error}")
+
+    def documents() -> Iterator[Document]:
+        for file in files:
+            try:
+                yield from read_texts(None if str(file) == "-" else file, report)
+            except InputError as error:
+                if len(files) == 1:
+                    raise
+                report(error)
+
+    yield documents()
+    if failed:
+        raise SystemExit(1)
+
+
+@contextmanager
+def _writing(output: Path | None) -> Iterator[BinaryIO]:
+    from topolocate.tasks.atomic import replacing
+
+    if output is None or str(output) == "-":
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():  # a pipe or a device must not be replaced
+        with output.open("wb") as stream:
+            yield stream
+    else:
+        with replacing(output.resolve()) as temporary, temporary.open("wb") as stream:
+            yield stream
+
+
+def _gazetteer(workspace: Path) -> "Gazetteer":
+    from topolocate.flows.gazetteer import built_index
+    from topolocate.models.gazetteer import Gazetteer
+
+    return Gazetteer.open(built_index(workspace))
+
+
+def _print_json(content: dict[str, Any]) -> None:
+    click.echo(json.dumps(content, indent=2, ensure_ascii=False))
+
+
+@click.command()
+@_files
+@click.option(
+    "--model", type=Path, metavar="DIR", help="A saved model.  [default: the shipped one]"
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="[default: by the ending of -o, else jsonl]",
+)
+@click.option("-o", "--output", type=_OUTPUT, help="[default: standard output]")
+@click.option("--ner", metavar="MODEL", help="The Hugging Face model that finds unmarked names.")
+@workspace_option
+def resolve(
+    files: tuple[Path, ...],
+    model: Path | None,
+    format: str | None,
+    output: Path | None,
+    ner: str | None,
+    workspace: Path,
+) -> None:
+    """Locate the toponyms in texts: files, folders, JSONL, CSV, or - for standard input."""
+    from topolocate.flows.gazetteer import built_index
+    from topolocate.tasks.outputs import write_results
+    from topolocate.tasks.resolver import Pipeline
+
+    ending = output.suffix[1:].lower() if output else None
+    format = format or (ending if ending in FORMATS else "jsonl")
+    if format == "parquet" and output is None and sys.stdout.isatty():
+        raise click.UsageError("Parquet is not for a terminal. Add -o FILE.")
+    pipeline = Pipeline.open(model, built_index(workspace), ner)
+    with _reading(files, output) as documents, _writing(output) as target:
+        write_results(pipeline.results(documents, explain=format == "html"), format, target)
+
+
+@click.command()
+@click.argument("predictions", type=_EXISTING)
+@click.option("--gold", required=True, metavar="CORPUS", help="A corpus's path, or its name.")
+@click.option(
+    "--split",
+    type=click.Choice(["test", "all"]),
+    help="[default: the corpus's own test part, unless the predictions go beyond it]",
+)
+@click.option("--fold", type=click.IntRange(0, 9), help="Score this one of the ten folds.")
+@workspace_option
+def evaluate(
+    predictions: Path, gold: str, split: str | None, fold: int | None, workspace: Path
+) -> None:
+    """Score any system's predictions. A gold toponym with no answer is a miss."""
+    from topolocate.tasks.workspace import Workspace, only_file
+
+    source = Path(gold)
+    if not source.exists() and source.name == gold:
+        opened = Workspace.open(workspace)
+        source = only_file(gold, opened.corpora[opened.corpus_name(gold)])
+    metrics = api.evaluate(predictions, source, split=split, fold=fold)
+    _print_json(metrics)
+    for note in metrics["notes"]:
+        say(f"Note: {note}")
+
+
+@click.command()
+@_files
+@click.option("-o", "--output", type=_OUTPUT, required=True, help="Such as corpora/news.jsonl.")
+@click.option(
+    "--method",
+    type=click.Choice(["preference", "discriminators", "combined"]),
+    default="preference",
+    show_default=True,
+    help="Label every name by preference, only those that the text settles, or both.",
+)
+@click.option("--overrides", type=_EXISTING, help="A table of names and the senses to give them.")
+@_ignore_case
+@workspace_option
+def annotate(
+    files: tuple[Path, ...], output: Path, ignore_case: bool, workspace: Path, **options: Any
+) -> None:
+    """Machine-annotate raw text from the gazetteer, as a corpus."""
+    from topolocate.tasks.annotate import annotate
+
+    gazetteer = _gazetteer(workspace)
+    with _reading(files, output) as documents:
+        counts = annotate(documents, output, gazetteer, case_sensitive=not ignore_case, **options)
+        _print_json(counts)
+
+
+@click.command()
+@_files
+@click.option("--window", default=5, show_default=True, help="Words on each side of a name.")
+@click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+@_ignore_case
+@workspace_option
+def ambiguity(
+    files: tuple[Path, ...], window: int, as_json: bool, ignore_case: bool, workspace: Path
+) -> None:
+    """Measure how ambiguous a collection's toponyms are."""
+    from topolocate.tasks.ambiguity import describe, measure
+
+    gazetteer = _gazetteer(workspace)
+    with _reading(files) as documents:
+        result = measure(documents, gazetteer, window=window, case_sensitive=not ignore_case)
+        if as_json:
+            _print_json(result)
+        else:
+            click.echo(describe(result))
+
+
+COMMANDS = (resolve, evaluate, annotate, ambiguity)
