@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from topolocate.models.machine_tags import Annotator, MachineTags
 from topolocate.models.passage import Passage
 from topolocate.models.senses import size
-from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES, Toponym
 
 #: A feature, after the name under which settings switch it.
@@ -74,13 +73,13 @@ def features(
     reading: Reading,
     index: int,
     terms: frozenset[str],
-    settings: ClassifierSettings,
+    window: int,
     on: frozenset[str],
 ) -> list[str]:
     """One toponym's features, of the groups in `on`."""
     row = [feature for group, feature in reading.facts[index] if group in on]
-    left = reading.passage.left(index, settings.window)
-    right = reading.passage.right(index, settings.window)
+    left = reading.passage.left(index, window)
+    right = reading.passage.right(index, window)
     near = sorted(terms.intersection(left + right))
     if "WkContext" in on:
         row += [f"WkContext has {term}" for term in near]

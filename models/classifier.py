@@ -40,7 +40,7 @@ class Learned:
         words, on = frozenset(term.term for term in self.terms), self.settings.features
         return self.learner.probabilities(
             [
-                features(reading, index, words, self.settings, on)
+                features(reading, index, words, self.settings.window, on)
                 for reading in readings
                 for index in range(len(reading.facts))
             ]
@@ -94,7 +94,7 @@ def _rows(
     for number, example in enumerate(examples):
         for index in example.kinds:
             yield features(
-                example.reading, index, terms, settings, blind if number % 5 == 4 else on
+                example.reading, index, terms, settings.window, blind if number % 5 == 4 else on
             )
 
 
