@@ -46,7 +46,7 @@ class RasterSettings(Settings):
                 'measure "distance" needs classes to measure to, such as classes = [0]'
             )
         if both := sorted(set(self.classes or ()) & set(self.nodata or ())):
-            raise ValueError(f"{both[0]} is in both classes and nodata: take it out of one")
+            raise ValueError(f"{both[0]:g} is in both classes and nodata: take it out of one")
         return self
 
     @property

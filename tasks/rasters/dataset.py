@@ -1,9 +1,11 @@
 """Open the dataset in a local file, zip or netCDF, and nothing that lies elsewhere."""
 
+import re
 import warnings
 import zipfile
 from pathlib import Path, PurePosixPath
 
+import numpy as np
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.io import DatasetReader
 
@@ -13,39 +15,10 @@ from topolocate.tasks.rasters.files import is_raster, sidecars
 #: GDAL's formats that hold their own pixels. Those that point at other files or at servers
 #: (VRT, WMS, STAC...) are left out: they could reach the network, and the cache cannot see them.
 _DRIVERS = [
-    "GTiff",
-    "netCDF",
-    "HDF5",
-    "HDF5Image",
-    "HFA",
-    "JP2OpenJPEG",
-    "GRIB",
-    "GPKG",
-    "AAIGrid",
-    "GRASSASCIIGrid",
-    "XYZ",
-    "EHdr",
-    "ENVI",
-    "SRTMHGT",
-    "DTED",
-    "USGSDEM",
-    "BT",
-    "GSAG",
-    "GSBG",
-    "GS7BG",
-    "SAGA",
-    "RST",
-    "RRASTER",
-    "PCRaster",
-    "GXF",
-    "ZMap",
-    "HF2",
-    "SIGDEM",
-    "PNG",
-    "JPEG",
-    "GIF",
-    "BMP",
-    "WEBP",
+    *("GTiff", "netCDF", "HDF5", "HDF5Image", "HFA", "JP2OpenJPEG", "GRIB", "GPKG", "EHdr", "ENVI"),
+    *("AAIGrid", "GRASSASCIIGrid", "XYZ", "GSAG", "GSBG", "GS7BG", "GXF", "ZMap"),
+    *("SRTMHGT", "DTED", "USGSDEM", "BT", "HF2", "SIGDEM", "SAGA", "RST", "RRASTER", "PCRaster"),
+    *("PNG", "JPEG", "GIF", "BMP", "WEBP"),
 ]
 #: The most that a raster in a zip may unpack to. It is read in place, never written out.
 MAX_UNZIPPED = 64 * 2**30
@@ -57,7 +30,7 @@ def open_dataset(file: Path, variable: str | None) -> DatasetReader:
         raise InputError(f"{file}: no such file. Put the raster there, or correct `file`.")
     if file.suffix.lower() == ".zip":
         member, variable = _member(file, variable)
-        address = f"/vsizip/{{{file.absolute()}}}/{member}"
+        address = f"/vsizip/{file.absolute()}/{member}"
     else:
         for mask in sidecars(file):
             if mask.suffix.lower() == ".msk":
@@ -66,11 +39,16 @@ def open_dataset(file: Path, variable: str | None) -> DatasetReader:
         address = ("/vsigzip/" if file.suffix.lower() == ".gz" else "") + str(file.absolute())
 
     dataset = _open(file, address)
+    if address == str(file.absolute()) and _cut_short(file, dataset):
+        dataset.close()
+        raise InputError(f"{file}: cut short. Copy or download it again.")
     if dataset.count and variable in (None, dataset.tags(1).get("NETCDF_VARNAME")):
         return dataset
     with dataset:
-        names = [v for k, v in dataset.tags(ns="SUBDATASETS").items() if k.endswith("_NAME")]
-    by_name = {name.rsplit(":", 1)[-1].lstrip("/"): name for name in names}
+        names = dataset.tags(ns="SUBDATASETS").values()
+    # As NETCDF:"x.nc":rain. A sidecar could list others, which point elsewhere.
+    own = re.compile(rf'(?:NETCDF|HDF5|GPKG):"?{re.escape(address)}"?:/*(.+)')
+    by_name = {match[1]: name for name in names if (match := own.fullmatch(name))}
     if not by_name and variable:
         raise InputError(f'{file}: holds no raster called "{variable}". Remove `variable`.')
     return _open(file, by_name[_choose(file, list(by_name), variable)])
@@ -88,6 +66,26 @@ def _open(file: Path, address: str) -> DatasetReader:
             "If it is in another format, or points at other files as a VRT does, make a GeoTIFF "
             "of it: rio convert IN OUT.tif"
         ) from error
+
+
+def _cut_short(file: Path, dataset: DatasetReader) -> bool:
+    """For the two formats whose missing end GDAL reads as zeros, with no error."""
+    if dataset.driver == "ENVI":
+        header = dataset.tags(ns="ENVI")
+        size = dataset.height * dataset.width * sum(np.dtype(t).itemsize for t in dataset.dtypes)
+        return header.get("file_compression", "0") == "0" and file.stat().st_size < size
+    with file.open("rb") as stream:
+        if stream.read(4) not in (b"CDF\1", b"CDF\2"):  # classic netCDF
+            return False
+    from scipy.io import netcdf_file
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # about the mapping that a failure leaves
+        try:
+            netcdf_file(file, mmap=True).close()  # lays every variable over the file's bytes
+        except (ValueError, IndexError):
+            return True
+    return False
 
 
 def _member(file: Path, variable: str | None) -> tuple[str, str | None]:

@@ -1,80 +1,28 @@
 """Tell rasters from the files that lie beside them, by name alone."""
 
+import re
 from pathlib import Path, PurePath
 
 from topolocate.tasks.files import is_stray
 
 #: Files that GDAL reads with a raster, for its projection, position, scale, nodata or mask.
-_SIDECARS = frozenset(
-    [
-        ".aux",
-        ".xml",
-        ".prj",
-        ".hdr",
-        ".ovr",
-        ".rrd",
-        ".msk",
-        ".wld",
-        ".tfw",
-        ".tifw",
-        ".tiffw",
-        ".pgw",
-        ".pngw",
-        ".jgw",
-        ".jpgw",
-        ".j2w",
-        ".bpw",
-        ".gfw",
-        ".blw",
-        ".bqw",
-        ".bilw",
-        ".tab",
-        ".stx",
-        ".sta",
-        ".clr",
-        ".rdc",
-        ".ref",
-        ".smp",
-        ".sgrd",
-        ".mgrd",
-        ".gri",
-        ".ige",
-        ".dbf",
-        ".cpg",
-    ]
+_SIDECARS = re.compile(
+    r"\.(aux|xml|prj|hdr|ovr|rrd|msk|tab|stx|sta|clr|rdc|ref|smp|sgrd|mgrd|gri|ige|dbf|cpg"
+    r"|wld|(tf|tif|tiff|pg|png|jg|jpg|j2|bp|gf|bl|bq|bil)w)",  # world files
+    re.IGNORECASE,
 )
 #: Legends, styles and papers, which come with many downloads.
-_NOTES = frozenset(
-    [
-        ".md",
-        ".txt",
-        ".json",
-        ".csv",
-        ".tsv",
-        ".toml",
-        ".yaml",
-        ".yml",
-        ".pdf",
-        ".htm",
-        ".html",
-        ".doc",
-        ".docx",
-        ".xls",
-        ".xlsx",
-        ".qml",
-        ".qgz",
-        ".sld",
-        ".lyr",
-        ".lyrx",
-        ".md5",
-        ".sha256",
-    ]
+_NOTES = re.compile(
+    r"\.(md|txt|json|[ct]sv|toml|ya?ml|pdf|html?|docx?|xlsx?|qml|qgz|sld|lyrx?|md5|sha256)",
+    re.IGNORECASE,
 )
 
 
 def is_raster(path: PurePath) -> bool:
     """Whether a file of this name is tried as a raster."""
-    return path.suffix.lower() not in _SIDECARS | _NOTES and not is_stray(Path(path))
+    return not (
+        _SIDECARS.fullmatch(path.suffix) or _NOTES.fullmatch(path.suffix) or is_stray(Path(path))
+    )
 
 
 def raster_files(folder: Path) -> list[Path]:
@@ -84,13 +32,9 @@ def raster_files(folder: Path) -> list[Path]:
 
 def sidecars(file: Path) -> list[Path]:
     """The files beside `file` that may change how it reads: x.tfw or x.tif.aux.xml for x.tif."""
-    # GDAL matches these names whatever their case.
-    prefix = file.name.lower().removesuffix(".gz").rsplit(".", 1)[0] + "."
-    return [
-        path
-        for path in _files(file.parent)
-        if path.name.lower().startswith(prefix) and path.suffix.lower() in _SIDECARS
-    ]
+    names = "|".join(map(re.escape, (file.name, file.stem)))
+    pattern = re.compile(f"({names})({_SIDECARS.pattern})+", re.IGNORECASE)  # as GDAL matches
+    return [path for path in _files(file.parent) if pattern.fullmatch(path.name)]
 
 
 def _files(folder: Path) -> list[Path]:

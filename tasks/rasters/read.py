@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
-from pyproj import CRS, Transformer
+from pyproj import CRS, Transformer, network
 from pyproj.exceptions import CRSError, ProjError
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioIOError
@@ -35,6 +35,7 @@ _TABLE = "in its [rasters.<name>] table of topolocate.toml"
 @contextmanager
 def open_surface(file: Path, settings: RasterSettings) -> Iterator[Surface]:
     """With classes, the surface is 1 in them and 0 elsewhere. Without, it is in real units."""
+    network.set_network_enabled(False)  # conda turns on PROJ's downloading of datum grids
     with rasterio.Env(**_GDAL), open_dataset(file, settings.variable) as dataset:
         band = _band(file, dataset, settings)
         _check_size(file, dataset, band)
@@ -82,6 +83,8 @@ def _crs(file: Path, dataset: DatasetReader, settings: RasterSettings) -> CRS:
     stated = settings.crs or (dataset.crs and dataset.crs.to_wkt())
     try:
         crs = CRS.from_user_input(stated or "EPSG:4326").to_2d()
+        if not (crs.is_geographic or crs.is_projected):
+            raise CRSError("not a map")
         Transformer.from_crs("EPSG:4326", crs)
     except (CRSError, ProjError) as error:
         raise InputError(
