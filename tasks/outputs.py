@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.records import Document, Prediction
 from topolocate.schemas.tables import ANSWERS
+from topolocate.tasks.reports.marked import write_marked
 from topolocate.tasks.store import answer_row, batched
 
 Results = Iterable[tuple[Document, list[Prediction]]]
@@ -81,17 +82,11 @@ def _write_parquet(results: Results, target: BinaryIO) -> None:
             writer.write_table(pa.Table.from_pylist(batch, ANSWERS))
 
 
-def _write_html(results: Results, target: BinaryIO) -> None:
-    from topolocate.tasks.reports.marked import marked_page
-
-    target.write(marked_page(results).encode())
-
-
 _WRITERS: dict[str, Callable[[Results, BinaryIO], None]] = {
     "jsonl": _write_jsonl,
     "csv": _write_csv,
     "geojson": _write_geojson,
     "parquet": _write_parquet,
-    "html": _write_html,
+    "html": write_marked,
 }
 FORMATS = tuple(_WRITERS)

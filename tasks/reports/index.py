@@ -1,0 +1,70 @@
+"""The page that sets every corpus and experiment side by side."""
+
+import math
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from topolocate.schemas.tables import CELLS
+from topolocate.tasks.reports.page import write_page
+from topolocate.tasks.reports.published import published_classes, published_for
+from topolocate.tasks.step import step
+from topolocate.tasks.store import read_json, read_table
+
+
+@step("report")
+def report_index(
+    out: Path, *, metrics: list[Path], cells: dict[str, Path], outdated: list[str]
+) -> None:
+    """Write index.html.
+
+    `cells` gives each corpus's cells.parquet. `outdated` lists, as "corpus/experiment", the results
+    that were made from an earlier version of their corpus.
+    """
+    results = sorted(map(read_json, metrics), key=lambda r: (r["corpus"], r["experiment"]))
+    for result in results:
+        folders = result["corpus"], result["experiment"]
+        result["outdated"] = "/".join(folders) in outdated
+        result["link"] = "/".join(quote(name, safe="") for name in folders) + "/report.html"
+    grids = {corpus: _grid(path) for corpus, path in sorted(cells.items())}
+    corpora = [
+        _corpus(name, [r for r in results if r["corpus"] == name], grids.get(name))
+        for name in sorted({r["corpus"] for r in results} | set(grids))
+    ]
+    with (out / "index.html").open("wb") as target:
+        write_page(
+            "index.html",
+            target,
+            corpora=corpora,
+            results=results,
+            published_classes=published_classes(),
+            properties=sorted({name for grid in grids.values() for name, _ in grid["properties"]}),
+            data=[{"corpus": name, **grid} for name, grid in grids.items() if grid["properties"]],
+        )
+
+
+def _corpus(
+    name: str, results: list[dict[str, Any]], grid: dict[str, Any] | None
+) -> dict[str, Any]:
+    # The counts of an outdated result describe a corpus that is no longer there.
+    counts = next((r["counts"] for r in results if not r["outdated"]), {})
+    return {
+        "name": name,
+        "results": results,
+        "counts": counts,
+        "cells": len(grid["lat"]) if grid else None,
+        "published": published_for(name),
+    }
+
+
+def _grid(path: Path) -> dict[str, Any]:
+    columns = read_table(path).to_pydict()
+    return {
+        "lat": [round(lat, 3) for lat in columns["lat"]],
+        "lon": [round(lon, 3) for lon in columns["lon"]],
+        "properties": [
+            (name, [float(f"{v:.5g}") if v is not None and math.isfinite(v) else None for v in row])
+            for name, row in columns.items()
+            if name not in CELLS.names
+        ],
+    }

@@ -1,0 +1,69 @@
+"""The report of one result."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
+from topolocate.tasks.reports.curves import calibration_bins, error_curves, telling_names
+from topolocate.tasks.reports.page import write_page
+from topolocate.tasks.reports.published import published_classes, published_for
+from topolocate.tasks.step import step
+from topolocate.tasks.store import read_json, read_table
+
+_TEXTS = [
+    "doc_id",
+    "text",
+    "before",
+    "after",
+    "place_name",
+    "admin1",
+    "country",
+    "kind",
+    "gold_kind",
+]
+#: Decimal places of the numbers that the page holds. Four of a degree are 11 m.
+_DIGITS = {"lat": 4, "lon": 4, "gold_lat": 4, "gold_lon": 4, "error_km": 2, "confidence": 3}
+
+
+@step("report")
+def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[Path]) -> None:
+    """Write report.html. `others` are the metrics.json of the corpus's other experiments."""
+    result = read_json(metrics)
+    table = read_table(predictions)
+    rows: dict[str, list[Any]] = {name: table[name].to_pylist() for name in [*_TEXTS, "seen"]}
+    numbers = {name: _floats(table[name]) for name in _DIGITS}
+    errors = numbers["error_km"] = np.nan_to_num(numbers["error_km"], nan=MISS_KM)
+    rows |= {name: _rounded(numbers[name], digits) for name, digits in _DIGITS.items()}
+    # Decided here, since an error of 161.004 km is rounded to 161 on its way to the page.
+    rows["near"] = (errors <= NEAR_KM).tolist()
+    data = {
+        "rows": rows,
+        "classes": bool(result.get("classes")),
+        "curves": error_curves(errors, np.array(rows["seen"], bool)),
+        "calibration": calibration_bins(errors, numbers["confidence"]),
+        "history": list((result.get("model") or {}).get("history", {}).items()),
+    }
+    with (out / "report.html").open("wb") as target:
+        write_page(
+            "result.html",
+            target,
+            result=result,
+            results=[result, *map(read_json, others)],
+            published=published_for(result["corpus"]),
+            published_classes=published_classes(),
+            names=telling_names(rows["text"], errors),
+            answered=int(np.isfinite(numbers["lat"]).sum()),
+            data=data,
+        )
+
+
+def _floats(column: pa.ChunkedArray) -> Floats:
+    """Null becomes NaN."""
+    return np.array(column.to_pylist(), float)
+
+
+def _rounded(values: Floats, digits: int) -> list[float | None]:
+    return np.where(np.isnan(values), np.array(None), values.round(digits)).tolist()
