@@ -1,7 +1,7 @@
 """Look places up by name, in the embedded gazetteer and a user's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,6 +18,7 @@ EMBEDDED = Path(__file__).parent / "data" / "gazetteer"
 USER = "user:"
 
 _CACHED_MATCHES = 400_000  # about 200 MB
+_LONGEST_UNSPACED = 30
 _ARTICLE_OR_POSSESSIVE = re.compile(r"^\s*the\s+|['’]s\s*$", re.IGNORECASE)
 
 
@@ -52,6 +53,7 @@ class Gazetteer:
         self._base, self._extension = base, extension
         self._matches: dict[str, tuple[Match, ...]] = {}
         self._cached = 0
+        self._unspaced = lru_cache(maxsize=2**14)(self._find_unspaced)
         #: `begins(text)`: whether some name starts with this text, such as "New ".
         self.begins = lru_cache(maxsize=2**18)(self._begins)
 
@@ -62,10 +64,14 @@ class Gazetteer:
 
     def lookup(self, name: str) -> Sequence[Match]:
         """Every place of that name, most populous first, whatever its case, accents and dots."""
-        return self.exact(name) or self.exact(_ARTICLE_OR_POSSESSIVE.sub("", name))
+        return (
+            self.exact(name)
+            or self.exact(_ARTICLE_OR_POSSESSIVE.sub("", name))
+            or self._unspaced(name)
+        )
 
     def exact(self, name: str) -> Sequence[Match]:
-        """As `lookup`, which also tries the name without a leading "the" or a closing "'s"."""
+        """As `lookup`, less its second tries: without "the" or "'s", and with spaces put back."""
         matches = self._matches.get(name)
         if matches is None:
             if self._cached > _CACHED_MATCHES:
@@ -92,6 +98,27 @@ class Gazetteer:
                     base = self._base.place(place.id)
                     found[place.id] = Match(_overridden(base, place) if base else place, how)
         return tuple(sorted(found.values(), key=lambda m: (-m.place.population, m.how != "name")))
+
+    def _find_unspaced(self, name: str) -> Sequence[Match]:
+        """For names as hashtags have them: "NewYork", "sanfrancisco"."""
+        if not name.isalpha() or len(name) > _LONGEST_UNSPACED:
+            return ()
+        names = [spaced for end, spaced in self.spell(name) if end == len(name)]
+        # Any short word is two obscure ones run together, so only big places count.
+        matches = [m for n in names for m in self.exact(n) if m.place.population >= 30_000]
+        return sorted(matches, key=lambda match: -match.place.population)
+
+    def spell(self, letters: str) -> Iterator[tuple[int, str]]:
+        """The names that these letters start with, if spaces are put in, and where each ends."""
+        pending = [(0, "")]
+        while pending:
+            start, before = pending.pop()
+            for end in range(start + 2, len(letters) + 1):
+                name = before + letters[start:end]
+                if self.exact(name):
+                    yield end, name
+                if self.begins(name + " "):
+                    pending.append((end, name + " "))
 
     def _begins(self, text: str) -> bool:
         # With a word after it, a last "St." is spelled out as it is inside a name.

@@ -22,7 +22,7 @@ WORD = regex.compile(
 )
 
 #: What may stand between two words of a name. A blank line may not.
-_GAP = regex.compile(r"(?:[-‐‑–]| & |\.?[^\S\n]{0,8}\n?[^\S\n]{0,8})")
+GAP = regex.compile(r"(?:[-‐‑–]| & |\.?[^\S\n]{0,8}+\n?[^\S\n]{0,40})")
 _MAX_WORDS = 12
 
 #: English words that are never a place alone, though some place or code is spelled like them.
@@ -65,7 +65,7 @@ def _ends(text: str, word: regex.Match[str], gazetteer: Gazetteer) -> Iterator[r
     start = word.start()
     for _ in range(_MAX_WORDS):
         yield word
-        gap = _GAP.match(text, word.end())
+        gap = GAP.match(text, word.end())
         after = gap and WORD.match(text, gap.end())
         # A dot ends the sentence, unless the word is as short as "St" or "Mt".
         if not gap or not after or (gap[0][:1] == "." and len(word[0]) > 3):

@@ -1,0 +1,131 @@
+"""Give a text the capitals that an NER model expects. Every character keeps its offset."""
+
+from collections.abc import Callable
+
+import regex
+
+from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.scan import FUNCTION_WORDS, WORD, longest_name
+from topolocate.schemas.records import Place
+
+#: A word's place in the model's vocabulary: its number of pieces, and a rank. Less is commoner.
+Rarity = Callable[[str], tuple[int, int]]
+
+#: Links, addresses and handles hold no toponyms.
+_NOT_PROSE = regex.compile(r"(?<!\S)\(?(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*+@\w[\w.-]*")
+_UNREADABLE = regex.compile(r"[\p{Cs}\p{Co}\p{So}\p{Cc}--\n]|#(?=\w)", regex.VERSION1)
+_CAPITALS = regex.compile(r"\b\p{Lu}[\p{Lu}'’]++\b(?:[ ,.:-]{1,2}\p{Lu}[\p{Lu}'’]*+\b)*+")
+_TITLE = regex.compile(r"\p{Lu}\p{Ll}")
+_INNER_TITLE = regex.compile(r"[\w,] \p{Lu}\p{Ll}")
+
+#: A place of this many people is known widely enough to be named in passing.
+WELL_KNOWN = 30_000
+_MESSAGE_CHARACTERS = 300
+
+
+def _same_length(old: str, new: str) -> str:
+    return new if len(new) == len(old) else old  # "ß" and "İ" change length with case
+
+
+def _title(word: regex.Match[str]) -> str:
+    small = word[0][0] in "'’" or word[0] in ("of", "the", "and", "upon", "on")
+    return word[0].lower() if small else _same_length(word[0], word[0].title())
+
+
+class Casing:
+    """Knows from a model's vocabulary and a gazetteer how words are usually written."""
+
+    def __init__(self, gazetteer: Gazetteer, rarity: Rarity) -> None:
+        self._gazetteer, self._rarity = gazetteer, rarity
+        self._cased = rarity("a") != rarity("A")
+
+    def is_common(self, word: str) -> bool:
+        """Whether a word is usually written in lower case."""
+        lower = word.lower()
+        rarity = self._rarity(lower)
+        return lower in FUNCTION_WORDS or (rarity[0] == 1 and rarity < self._rarity(lower.title()))
+
+    def splits(self, letters: str) -> bool:
+        """Whether letters that run together are up to three common words: "prayfor"."""
+        ends = {0}
+        for _ in range(3):
+            ends |= {
+                end
+                for start in ends
+                for end in range(start + 2, min(len(letters), start + 14) + 1)
+                if (word := letters[start:end].lower()) in FUNCTION_WORDS
+                or (len(word) > 3 and self._rarity(word)[0] == 1)
+            }
+        return len(letters) in ends
+
+    def restore(self, text: str) -> str:
+        """The text as a careful writer would capitalise it, with links and symbols blanked."""
+        text = _NOT_PROSE.sub(lambda match: " " * len(match[0]), text)
+        text = _UNREADABLE.sub(" ", text)
+        if not self._cased:
+            return text
+        if not _TITLE.search(text):
+            text = self._capitalise(text, trusted=False)
+        elif len(text) <= _MESSAGE_CHARACTERS or len(_INNER_TITLE.findall(text)) < len(text) / 500:
+            text = self._capitalise(text, trusted=True)
+        return _CAPITALS.sub(lambda run: self._calm(run[0]), text)
+
+    def _calm(self, run: str) -> str:
+        """Rewrite a run of words in capitals. A long run is a headline, a short one a name."""
+        words = WORD.findall(run)
+        if max(map(len, words)) < 4:
+            return run
+
+        def rewrite(word: regex.Match[str]) -> str:
+            text = word[0]
+            code = len(text) == 2 and run.endswith(", ", 0, word.start())
+            if code or text == "US" or "." in text:
+                return text
+            if len(words) > 3 and self.is_common(text):
+                return _same_length(text, text.lower())
+            return text if self._rarity(text) < self._rarity(text.title()) else _title(word)
+
+        calmed = WORD.sub(rewrite, run)
+        if len(words) > 3:
+            calmed = self._capitalise(calmed, trusted=True)
+        return run[0] + calmed[1:]
+
+    def _capitalise(self, text: str, *, trusted: bool) -> str:
+        """Capitalise names. Where the writer's case is `trusted`, only those of no other sense."""
+        parts, end = [], 0
+        for word in WORD.finditer(text):
+            if word.start() >= end and (new := self._name(text, word, trusted)):
+                parts += [text[end : word.start()], new]
+                end = word.start() + len(new)
+        return "".join([*parts, text[end:]])
+
+    def _name(self, text: str, word: regex.Match[str], trusted: bool) -> str | None:
+        """The name that starts at this word, as it should be written."""
+        if word[0].lower() in FUNCTION_WORDS or word[0][0] in "'’":
+            return None
+        name = longest_name(text, word, self._gazetteer, case_sensitive=False)
+        if name and name.end > word.end() + 1:
+            place = self._gazetteer.exact(name.text)[0].place
+            if is_well_known(place) or not (
+                trusted or all(map(self.is_common, WORD.findall(name.text)))
+            ):
+                return WORD.sub(lambda w: _title(w) if w[0].islower() else w[0], name.text)
+        lower = word[0]
+        if not lower.islower() or self.is_common(lower):
+            return None
+        matches = self._gazetteer.exact(lower)
+        if trusted and (
+            self._rarity(lower)[0] == 1
+            or not any(is_well_known(m.place) and m.how != "alternate" for m in matches)
+        ):
+            return None
+        if len(lower.replace(".", "")) <= 3 and any(m.how == "abbreviation" for m in matches):
+            return _same_length(lower, lower.upper())
+        # People and firms get their capitals too, or "denzel washington" would hold a place.
+        rarer = self._rarity(lower)[0] > self._rarity(lower.title())[0]
+        named = any(m.how != "alternate" for m in matches)
+        return _title(word) if rarer or named or self._rarity(lower.title())[0] == 1 else None
+
+
+def is_well_known(place: Place) -> bool:
+    return place.population >= WELL_KNOWN or place.feature.startswith(("PCL", "ADM1", "CONT"))

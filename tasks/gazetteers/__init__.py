@@ -1,0 +1,1 @@
+"""Readers for the files in a workspace's gazetteers/, and the step that indexes them."""
