@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topolocate.models.geodesy import NEAR_KM, cosine_within, to_degrees, to_vectors
+from topolocate.models.geodesy import NEAR_KM, cosine_within, to_vectors
 from topolocate.schemas.records import Document, Prediction
 
 
@@ -40,17 +40,9 @@ class Lookup:
         return cls({name: _commonest(p) for name, p in by_name.items()}, _commonest(everywhere))
 
     def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
-        """An unseen name goes to the centre of the document's known ones, or else the default."""
-        predictions = []
-        for document in documents:
-            toponyms = document.toponyms or ()
-            found = [self.names.get(toponym.text.lower()) for toponym in toponyms]
-            fallback = self.default
-            if known := [location[:2] for location in found if location]:
-                lat, lon = to_degrees(to_vectors(*np.array(known).T).sum(axis=0))
-                fallback = Location(float(lat), float(lon), self.default.confidence)
-            predictions += [
-                Prediction(document.id, t.start, t.end, t.text, *(location or fallback))
-                for t, location in zip(toponyms, found, strict=True)
-            ]
-        return predictions
+        """An unseen name goes to the default."""
+        return [
+            Prediction(d.id, t.start, t.end, t.text, *self.names.get(t.text.lower(), self.default))
+            for d in documents
+            for t in d.toponyms or ()
+        ]
