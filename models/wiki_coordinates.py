@@ -16,7 +16,9 @@ MAX_TEMPLATE_CHARS = 50_000
 # {{coor title dms}} and {{coor at d}} are older spellings of display=title and inline,title.
 _COORD = re.compile(r"\{\{\s*+coor(?:ds?|[ _](title[ _]|at[ _])?d(?:ms?)?)\s*+[|}]", re.I)
 _INFOBOX = re.compile(r"\{\{[^|{}]{0,60}?(?:infobox|geobox)[^|{}]*+", re.I)
-_FIELD = re.compile(r"\|\s*+(?:coord|lat)\w*+\s*+= *+[^\s|]", re.I)
+_FIELD = re.compile(
+    r"\|\s*+(?:coord(?:s|inates?)?|lat(?:itude|_?d(?:eg(?:rees)?)?)?)\s*+= *+[^\s|]", re.I
+)
 _IN_TITLE = re.compile(r"display\s*+=\s*+(?:[^|}]{0,20}title|(?:t|it|ti)\s*+[|}])", re.I)
 _GLOBE = re.compile(r"(?<![a-z])globe\s*+[:=] *+([a-z]+)", re.I)
 _CELESTIAL = re.compile(r"\b(?:lunar|moon|mars|martian|venus|mercury|celestial|planet)\b", re.I)

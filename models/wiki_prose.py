@@ -13,17 +13,19 @@ from topolocate.models.wikitext import normal_title
 #: The longest paragraph that is given to the parser. Few have more than 3,000 characters.
 MAX_PARAGRAPH_CHARS = 10_000
 
-# Marks around each wanted link, so that the text can be tidied before offsets are counted.
-# XML cannot hold these two characters, so no dump does.
-_OPEN, _CLOSE = "\x02", "\x03"
-_MARKED = re.compile(f"{_OPEN}([^{_CLOSE}]*){_CLOSE}")
+# A wanted link is marked <open>number<anchor>text<close>, so that the text can be tidied before
+# offsets are counted. XML cannot hold these characters, so no dump does.
+_OPEN, _ANCHOR, _CLOSE = "\x01", "\x02", "\x03"
+_MARKED = re.compile(f"{_OPEN}([0-9]+){_ANCHOR}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 
+_PLAIN_LINK = re.compile(r"\[\[([^\[\]{}<>|&=]++)(?:\|([^\[\]{}<>|&=]++))?\]\]")
+_NEEDS_PARSER = re.compile(r"[\[{<&]|://")
 _STYLE = re.compile(r"'''''|'''|''|__[A-Z]+__")
 _QUOTED = re.compile(r"(?<!')''''(?!')")  # an apostrophe, then the start or end of bold
 _TRAIL = re.compile(f"{_CLOSE}([a-z]+)")  # [[Asia]]n is one link
 # What dropped templates leave behind: "Paris (; ; French) is", "Paris () is", "Paris , the".
-_DEBRIS = re.compile(r"(?<=\()[ ,;:]++|[ ,;]++(?=\))| (?=[,.;] |[,.;]$)")
-_MARKUP = re.compile(r"\[\[|\]\]|[{}|]|''|==|</?[A-Za-z!]|/>|&#?\w+;|://|[\x00\x01\x04-\x1f]")
+_DEBRIS = re.compile(r"(?<=\()[ ,;:]++|[ ,;]++(?=\))| (?=[,.;] |[,.;]$)|,(?= ?[,.] )")
+_MARKUP = re.compile(r"\[\[|\]\]|[{}|]|''|==|</?[A-Za-z!]|/>|&#?\w+;|://|[\x00-\x1f]")
 _LETTER = re.compile(r"[^\W\d_]")
 
 #: Templates that stand for a few characters.
@@ -56,24 +58,23 @@ def clean_paragraph(source: str, wanted: Container[str]) -> tuple[str, list[Link
     # The parser would pair quotes across links; MediaWiki does not need them paired at all.
     source = _STYLE.sub("", _QUOTED.sub("'", source))
     targets: list[str] = []
-    try:
-        marked = _render(mwparserfromhell.parse(source, skip_style_tags=True), wanted, targets)
-    except (RecursionError, mwparserfromhell.parser.ParserError):
-        return "markup left in the paragraph"
+    # Most links are plain, and most paragraphs have no other markup.
+    marked = _PLAIN_LINK.sub(lambda link: _mark(link[1], link[2], wanted, targets), source)
+    if _NEEDS_PARSER.search(marked):
+        try:
+            marked = _render(mwparserfromhell.parse(marked, skip_style_tags=True), wanted, targets)
+        except (RecursionError, mwparserfromhell.parser.ParserError):
+            return "markup left in the paragraph"
     marked = _TRAIL.sub(rf"\1{_CLOSE}", " ".join(marked.split()))
     marked = _DEBRIS.sub("", marked).replace(" ()", "").replace("()", "").strip()
-    parts = _MARKED.split(marked)
-    text = "".join(parts)
-    if _MARKUP.search(text) or len(parts) != 2 * len(targets) + 1:
-        return "markup left in the paragraph"
-    if not _LETTER.search("".join(parts[::2])):
+    text, *parts = _MARKED.split(marked)
+    if not _LETTER.search(text + "".join(parts[2::3])):
         return "outside prose"
-    links, position = [], 0
-    for before, anchor, target in zip(parts[::2], parts[1::2], targets, strict=False):
-        start = position + len(before)
-        position = start + len(anchor)
-        links.append(Link(start, position, target))
-    return text, links
+    links = []
+    for number, anchor, after in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        links.append(Link(len(text), len(text) + len(anchor), targets[int(number)]))
+        text += anchor + after
+    return "markup left in the paragraph" if _MARKUP.search(text) else (text, links)
 
 
 def is_name(anchor: str) -> bool:
@@ -88,7 +89,8 @@ def _render(code: Wikicode, wanted: Container[str], targets: list[str]) -> str:
         if isinstance(node, Text):
             pieces.append(node.value)
         elif isinstance(node, Wikilink):
-            pieces.append(_link(node, wanted, targets))
+            shown = _render(node.text, (), targets) if node.text else None
+            pieces.append(_mark(_render(node.title, (), targets), shown, wanted, targets))
         elif isinstance(node, Template):
             pieces.append(_template(node, wanted, targets))
         elif isinstance(node, HTMLEntity):
@@ -102,16 +104,14 @@ def _render(code: Wikicode, wanted: Container[str], targets: list[str]) -> str:
     return "".join(pieces)
 
 
-def _link(node: Wikilink, wanted: Container[str], targets: list[str]) -> str:
-    shown = _render(node.text or node.title, (), targets)
-    if not node.text:
-        shown = shown.lstrip(":").replace("_", " ")
-    target = normal_title(str(node.title))
-    if target not in wanted or not shown.strip():
+def _mark(title: str, shown: str | None, wanted: Container[str], targets: list[str]) -> str:
+    """The text of [[title|shown]], in marks if the title is wanted."""
+    shown = shown or title.lstrip(":").replace("_", " ")
+    target, anchor = normal_title(title), shown.strip()
+    if target not in wanted or not anchor:
         return shown
     targets.append(target)
-    anchor = shown.strip()
-    return shown.replace(anchor, _OPEN + anchor + _CLOSE, 1)
+    return shown.replace(anchor, f"{_OPEN}{len(targets) - 1}{_ANCHOR}{anchor}{_CLOSE}", 1)
 
 
 def _template(node: Template, wanted: Container[str], targets: list[str]) -> str:

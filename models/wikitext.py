@@ -16,7 +16,6 @@ _HIDDEN = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _BRACES = re.compile(r"\{\{|\}\}")
-_BRACKETS = re.compile(r"\[\[|\]\]")
 _TARGET = re.compile(r"\[\[([^\[\]{}<>|\n]{1,255}+)(?=\||\]\])")
 _REDIRECT = re.compile(r"\s*+#redirect\s*+:?\s*+\[\[([^\[\]|\n]+)", re.IGNORECASE)
 #: Lists, headings, table rows, and rules.
@@ -48,12 +47,12 @@ def strip_hidden(text: str) -> str:
     return _HIDDEN.sub("", text)
 
 
-def _outermost(text: str, marks: re.Pattern[str], opening: str) -> list[tuple[int, int]]:
-    """Spans of the outermost pairs of brackets. A bracket without a partner is plain text."""
+def templates(text: str) -> list[tuple[int, int]]:
+    """The span of each template that is not inside another. Braces without a partner are text."""
     opened: list[int] = []
     spans: list[tuple[int, int]] = []
-    for mark in marks.finditer(text):
-        if mark[0] == opening:
+    for mark in _BRACES.finditer(text):
+        if mark[0] == "{{":
             opened.append(mark.start())
         elif opened:
             start = opened.pop()
@@ -61,11 +60,6 @@ def _outermost(text: str, marks: re.Pattern[str], opening: str) -> list[tuple[in
                 spans.pop()
             spans.append((start, mark.end()))
     return spans
-
-
-def templates(text: str) -> list[tuple[int, int]]:
-    """The span of each template that is not inside another."""
-    return _outermost(text, _BRACES, "{{")
 
 
 def _cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -77,11 +71,14 @@ def _cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 
 def media_pattern(namespaces: Iterable[str] = ()) -> re.Pattern[str]:
-    """Matches the start of a picture or a category. `namespaces` are a wiki's names for them."""
+    """Matches a whole picture or category. `namespaces` are a wiki's own names for them."""
     names = "|".join(map(re.escape, ("File", "Image", "Category", *namespaces)))
     # A namespace's aliases are not listed in a dump, so pictures are also known by their endings.
     picture = r"[^\[\]|:\n]{1,30}+:[^\[\]|\n]{1,240}\.(?:jpe?g|png|svg|gif|tiff?|webp) *[|\]]"
-    return re.compile(rf"\[\[ *+(?:(?:{names}) *:|{picture})", re.IGNORECASE)
+    inside = r"[^\[\]]*+"
+    for _ in range(4):  # a caption's own links
+        inside = rf"(?:[^\[\]]++|\[{inside}\])*+"
+    return re.compile(rf"\[\[(?= *+(?:(?:{names}) *:|{picture})){inside}\]\]", re.IGNORECASE)
 
 
 def linked_paragraphs(text: str, media: re.Pattern[str]) -> list[str]:
@@ -98,7 +95,7 @@ def linked_paragraphs(text: str, media: re.Pattern[str]) -> list[str]:
     text = _cut(text, blocks)
     paragraphs: list[list[str]] = [[]]
     tables = 0
-    for line in _without_media(text, media).split("\n"):
+    for line in media.sub("", text).split("\n"):
         line = line.strip()
         if line.lstrip(": ").startswith(("{|", "<table")):
             tables += 1
@@ -111,7 +108,3 @@ def linked_paragraphs(text: str, media: re.Pattern[str]) -> list[str]:
         if tables and (line.startswith("|}") or line.endswith("</table>")):
             tables -= 1
     return [paragraph for lines in paragraphs if "[[" in (paragraph := " ".join(lines))]
-
-
-def _without_media(text: str, media: re.Pattern[str]) -> str:
-    return _cut(text, (s for s in _outermost(text, _BRACKETS, "[[") if media.match(text, s[0])))

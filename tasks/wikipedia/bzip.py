@@ -14,10 +14,11 @@ from topolocate.tasks.wikipedia.workers import in_threads
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
 _READ_BYTES = 1 << 20
+_HEADER_BITS = 32
 #: A block holds at most 900 kB, which grow a little when they cannot be compressed.
 _MAX_BLOCK_BITS = 8 * 1_200_000
 #: A stream's end is the mark, a checksum, padding to a byte, and the next stream's header.
-_MAX_END_BITS = 48 + 32 + 7 + 32
+_MAX_END_BITS = 48 + 32 + 7 + _HEADER_BITS
 
 
 class DamagedBlock(Exception):
@@ -32,7 +33,9 @@ def blocks(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
     size = path.stat().st_size
     if not any(80 <= 8 * size - bit <= 87 for bit in _marks(path, max(0, size - 11))):
         raise EOFError
-    spans = pairwise(chain((b for b in _marks(path, start // 8) if b >= start), [8 * size]))
+    start = max(start, _HEADER_BITS)
+    later = (bit for bit in _marks(path, start // 8) if bit > start)
+    spans = pairwise(chain([start], later, [8 * size]))
     results = in_threads(partial(_decompress, path), spans)
     for span, data in results:
         if data is None:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-import pyarrow as pa
-
 from topolocate.models import wikitext
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.wikipedia import ARTICLES, GEO_TAGS, PAGES
@@ -40,7 +38,7 @@ def read_coordinates(out: Path, *, file: Path) -> None:
                 f"{file}: XML or HTML, but not a MediaWiki export (it has no <mediawiki>). "
                 "Use a pages-articles dump, or a file from Special:Export."
             )
-        shards = Shards(out)
+        shards = Shards(out, {"pages": PAGES, "articles": ARTICLES})
         runs = read_runs(read_site(file), shards.position)
         with closing(in_processes(_read_run, runs)) as batches:
             shards.write(batches)
@@ -94,8 +92,4 @@ def _read_run(run: Run) -> Batch:
         paragraphs = wikitext.linked_paragraphs(text, media)
         targets = "\n".join(wikitext.link_targets(page.text))
         articles.append({"title": title, "paragraphs": paragraphs, "targets": targets})
-    tables = {
-        "pages": pa.Table.from_pylist(pages, PAGES),
-        "articles": pa.Table.from_pylist(articles, ARTICLES),
-    }
-    return Batch(tables, counts, run.end)
+    return Batch({"pages": pages, "articles": articles}, counts, run.end)

@@ -8,7 +8,6 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from topolocate.models.wikitext import link_targets, normal_title
@@ -29,7 +28,7 @@ def find_links(out: Path, *, source: Path, places: Path) -> None:
         for file in shard_files(source, "articles")
         for group in range(pq.read_metadata(file).num_row_groups)
     ]
-    shards = Shards(out)
+    shards = Shards(out, {"paragraphs": PARAGRAPHS})
     start = shards.position[0] if shards.position else 0
     work = list(enumerate(groups))[start:]
     with closing(in_processes(partial(_read_group, places), work)) as batches:
@@ -57,7 +56,7 @@ def _read_group(places: Path, work: tuple[int, tuple[Path, int]]) -> Batch:
     counts: Counter[str] = Counter()
     with closing(Places(places)) as index:
         paragraphs = [p for row in rows for p in _paragraphs(row, index, counts)]
-    return Batch({"paragraphs": pa.Table.from_pylist(paragraphs, PARAGRAPHS)}, counts, [number + 1])
+    return Batch({"paragraphs": paragraphs}, counts, [number + 1])
 
 
 def _paragraphs(article: Row, places: Places, counts: Counter[str]) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topolocate.tasks.store import read_json, write_json
+from topolocate.tasks.store import Row, read_json, write_json
 
 #: Each batch is made from about 2 MB of input.
 BATCHES_PER_SHARD = 128
@@ -19,7 +19,7 @@ BATCHES_PER_SHARD = 128
 
 @dataclass(frozen=True)
 class Batch:
-    tables: dict[str, pa.Table]  # by the name of their shards
+    rows: dict[str, list[Row]]  # by the name of their shards
     counts: Counter[str]
     position: list[int]  # where the next batch begins in the input
 
@@ -27,8 +27,8 @@ class Batch:
 class Shards:
     """Fills `out` with <name>-00000.parquet and so on, and with counts.json."""
 
-    def __init__(self, out: Path) -> None:
-        self._out = out
+    def __init__(self, out: Path, schemas: dict[str, pa.Schema]) -> None:
+        self._out, self._schemas = out, schemas
         self._checkpoint = out / "checkpoint.json"
         self._done = 0
         self._counts: Counter[str] = Counter()
@@ -52,18 +52,16 @@ class Shards:
         self._checkpoint.unlink(missing_ok=True)
 
     def _write_shard(self, first: Batch, rest: Iterable[Batch]) -> None:
-        paths = {name: self._out / f"{name}-{self._done:05}.parquet" for name in first.tables}
+        paths = {name: self._out / f"{name}-{self._done:05}.parquet" for name in self._schemas}
         with ExitStack() as stack:
             writers = {
-                name: stack.enter_context(
-                    pq.ParquetWriter(paths[name], t.schema, compression="zstd")
-                )
-                for name, t in first.tables.items()
+                name: stack.enter_context(pq.ParquetWriter(paths[name], schema, compression="zstd"))
+                for name, schema in self._schemas.items()
             }
             for batch in chain([first], rest):
-                for name, table in batch.tables.items():
-                    if table.num_rows:
-                        writers[name].write_table(table)
+                for name, rows in batch.rows.items():
+                    if rows:
+                        writers[name].write_table(pa.Table.from_pylist(rows, self._schemas[name]))
                 self._counts += batch.counts
                 self.position = batch.position
         self._done += 1
