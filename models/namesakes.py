@@ -6,22 +6,24 @@ hundreds of thousands, nearly every surname is also a town. The cues here are En
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from topolocate.models.machine_tags import Annotator
-from topolocate.models.senses import Senses, area_of, size
+from topolocate.models.machine_tags import Annotator, MachineTags
+from topolocate.models.senses import area_of, size
 from topolocate.schemas.records import Place, Toponym
 
 #: The paper's least population for a city.
 WELL_KNOWN = 500_000
 
 _LOCATIVE = {"in", "near", "outside"}
-_CALENDAR = re.compile(
+# Months, days and points of the compass follow "in" as places do.
+_NEVER = re.compile(
     r"january|february|march|april|may|june|july|august|september|october|november|december"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|(mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|central|((north|south|east|west)(ern)? ?){1,2}"
 )
 _REACH = 40
-# A capitalised word, title or initial just before, which does not open its sentence.
+# A title, an initial, or a capitalised word that does not open its sentence.
 _NAME_BEFORE = re.compile(r"(?:[\w,]\s+[A-Z][\w'’-]*|\b(?:Mrs?|Ms|Dr|[A-Z])\.)\s{1,2}$")
 _NAME_AFTER = re.compile(r"[ \n-](?:[A-Z]|& )")
 
@@ -29,7 +31,7 @@ _NAME_AFTER = re.compile(r"[ \n-](?:[A-Z]|& )")
 def keep_places(
     text: str, found: Sequence[Toponym], annotator: Annotator, overrides: Mapping[str, Place | None]
 ) -> list[Toponym]:
-    """The matches that are likely to be places. An override keeps a name or bars it."""
+    """The matches that are likely to be places. An override admits a name or bars it."""
     tags = annotator.tag(text, found)
     words = set(tags.passage.tokens)  # a name among these also occurs in lower case
     mentions = defaultdict(list)
@@ -38,27 +40,44 @@ def keep_places(
 
     kept: set[int] = set()
     for name, indices in mentions.items():
-        senses = tags.senses[indices[0]]
-        alone = [i for i in indices if not _in_longer_name(text, found[i])]
-        placed = [i for i in indices if i in tags.discriminated]
-        if name in overrides:
-            kept.update(alone + placed if overrides[name] else ())
-        elif not senses.matches or _CALENDAR.fullmatch(name):
+        if not tags.senses[indices[0]].matches or (name in overrides and not overrides[name]):
             continue
-        elif _is_nation(senses):
-            kept.update(indices)
-        elif placed or (name not in words and size(senses.matches[0]) >= WELL_KNOWN):
+        # Not so "Baker" in "James Baker", nor "Morgan" in "Morgan Stanley".
+        alone = {i for i in indices if not _in_longer_name(text, found[i])}
+        placed = [
+            i
+            for i in indices
+            if i in tags.discriminated and (i in alone or area_of(tags.discriminated[i]))
+        ]
+        if name in overrides or placed:
             kept.update(alone, placed)
-        elif name not in words and any(_LOCATIVE & {*tags.passage.left(i, 1)} for i in alone):
-            kept.update(alone)
+        if not _NEVER.fullmatch(name):
+            kept.update(_evident(tags, found[indices[0]].text, indices, alone, name in words))
     return [found[index] for index in sorted(kept)]
 
 
-def _is_nation(senses: Senses) -> bool:
-    return len(area_of(senses.matches[0].place)) == 1
+def _evident(
+    tags: MachineTags, spelling: str, indices: list[int], alone: set[int], is_word: bool
+) -> Iterable[int]:
+    """Those mentions of one name that need no discriminator."""
+    largest = tags.senses[indices[0]].matches[0]
+    nation = len(area_of(largest.place)) == 1
+    before = {token for index in alone for token in tags.passage.left(index, 1)}
+    if largest.how == "abbreviation" and not spelling.endswith("."):
+        # Most short capitals are some place's code: "the UK" is one, "Rhone SA" is not.
+        return alone if nation and before & {"the", *_LOCATIVE} else []
+    if nation and largest.how != "alternate":
+        return indices
+    if is_word:
+        return []
+    if largest.how != "alternate" and size(largest) >= WELL_KNOWN:
+        return alone
+    # People and firms are introduced by their full names, and go by the short one after that.
+    if indices[0] not in alone:
+        return []
+    return alone if size(largest) >= WELL_KNOWN or before & _LOCATIVE else []
 
 
 def _in_longer_name(text: str, toponym: Toponym) -> bool:
-    """As in "James Baker" or "Morgan Stanley"."""
     before = text[max(toponym.start - _REACH, 0) : toponym.start]
     return bool(_NAME_AFTER.match(text, toponym.end) or _NAME_BEFORE.search(before))

@@ -26,9 +26,11 @@ def distances_km(surface: Surface, lat: Floats, lon: Floats, track: Track = iter
     points = to_vectors(lat[asked], lon[asked])
     chords = np.full(len(points), np.inf)
     tiles = [(tile, *_ball(surface, tile)) for tile in _tiles(surface)]
-    # The nearest tiles come first. What they find lets most of the others go unread.
     gaps = KDTree(points).query([centre for _, centre, _ in tiles])[0]
-    for index in track(list(np.argsort(gaps, kind="stable"))):
+    # Rings of tiles outward from the points: what the near ones find lets most others go unread.
+    # Within a ring they keep the file's order, so that a compressed strip is unpacked once.
+    rings = np.ceil(np.log2(np.maximum(gaps / (TILE * surface.pixel_radians), 1)))
+    for index in track(list(np.argsort(rings, kind="stable"))):
         tile, centre, radius = tiles[index]
         if gaps[index] - radius >= chords.max():
             continue

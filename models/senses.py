@@ -11,8 +11,8 @@ Area = tuple[str, ...]
 
 # The paper's gazetteer has countries, capitals, US states and 700 large cities. Ours has a
 # village called China, so the preference holds only among entries of comparable size.
-_COMPARABLE = 20
-_ALTERNATE_DISCOUNT = 10
+_COMPARABLE = 15
+_ALTERNATE_DISCOUNT = 5
 _PEOPLE_PER_KM2 = 10  # sizes a sea or a division whose population is not known
 
 
@@ -48,12 +48,18 @@ def prefer(matches: Sequence[Match]) -> Place | None:
     """A capital, then a populated place, then a civil one, of those near the largest in size."""
     if not matches:
         return None
-    least = max(map(size, matches)) / _COMPARABLE
+    largest = max(matches, key=size)
+    if largest.how in ("abbreviation", "demonym"):  # "N.Y." is the state
+        return largest.place
+    least = size(largest) / _COMPARABLE
     rivals = (match for match in matches if size(match) >= least)
-    return min(rivals, key=lambda match: (_rank(match.place.kind), -size(match))).place
+    return min(rivals, key=lambda match: (_rank(match), -size(match))).place
 
 
-def _rank(kind: str) -> int:
+def _rank(match: Match) -> int:
+    kind = match.place.kind
+    if kind == "capital" and match.how == "alternate":  # Amman was once called Philadelphia
+        kind = "ppl"
     return CLASSES.index(kind) if kind in CLASSES else len(CLASSES)
 
 

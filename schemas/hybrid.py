@@ -1,8 +1,20 @@
-"""Settings of the hybrid resolver."""
+"""Settings and tables of the hybrid resolver."""
 
+import pyarrow as pa
 from pydantic import Field
 
 from topolocate.schemas.settings import Settings
+from topolocate.schemas.tables import POINT, table_schema
+
+#: Where training put each normalised name, and in how many documents.
+MEMORY = table_schema(
+    "memory", ("name", pa.string()), *POINT, ("place_id", pa.string()), ("documents", pa.int64())
+)
+
+#: Where training conventionally puts a gazetteer entry.
+CONVENTIONS = table_schema(
+    "conventions", ("place_id", pa.string()), *POINT, ("agreement", pa.float64())
+)
 
 
 class HybridSettings(Settings):
@@ -11,3 +23,8 @@ class HybridSettings(Settings):
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of all random choices in training")
     memory: bool = Field(True, description="Remember where training put each name")
+    trees: int = Field(100, ge=0, le=5000, description="Boosted trees over the linear ranker")
+    leaves: int = Field(12, ge=2, le=256, description="The most leaves in a tree")
+    shrinkage: float = Field(
+        3.0, gt=0, le=1e6, description="How hard linear weights are pulled to their starting values"
+    )

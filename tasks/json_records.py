@@ -43,7 +43,8 @@ def read_lines(
         if len(line) == MAX_RECORD:
             raise _too_long(where)
         try:
-            if text := line.decode("utf-8-sig").strip().removesuffix(","):
+            text = line.decode("utf-8-sig").strip().removesuffix(",")
+            if text and not text.startswith(("#", "//", "```")):
                 yield where, _DECODER.decode(text)
         except UnicodeDecodeError:
             on_error(not_utf8(where))

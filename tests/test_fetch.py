@@ -19,8 +19,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from filelock import FileLock
 
+from topolocate.cli import main
 from topolocate.schemas import downloads
 from topolocate.schemas.downloads import File, Source
 from topolocate.schemas.errors import SettingsError, TopolocateError
@@ -307,6 +309,16 @@ def test_the_real_corpora_pass_their_pinned_checksums(server, tmp_path, data):
         fetch(["corpora"], tmp_path)
     assert visible(tmp_path / "corpora") == ["geovirus.xml", "lgl.xml", "trnews.xml", "wotr"]
     assert [len(visible(tmp_path / "corpora/wotr" / s)) for s in ("train", "test")] == [1322, 322]
+
+
+def test_the_command_lists_fetches_and_fails_with_one_message(server, tmp_path):
+    def command(*names):
+        return CliRunner().invoke(main, ["fetch", "-w", str(tmp_path), *names])
+
+    assert "geonames-all" in command().stdout
+    assert command("fixed").stdout == f"{tmp_path / 'corpora/x.bin'}\n"
+    failed = command("lgl")
+    assert failed.exit_code == 1 and "answered 404" in failed.stderr
 
 
 def serve_rasters(server):

@@ -102,17 +102,25 @@ def windows(*lengths):
     return [rng.normal(size=(length, 6)).astype("float16") for length in lengths]
 
 
-def test_the_bilstm_agrees_with_the_stock_layer():
+def test_the_bilstm_and_its_gradient_agree_with_the_stock_layer():
+    tf = pytest.importorskip("tensorflow")
+    if keras.backend.backend() != "tensorflow":
+        pytest.skip("the gradients are taken with TensorFlow's tape")
     ours = PooledBiLSTM(6, 5, seed=0)
     lstm = keras.layers.LSTM(5, penalised_tanh, penalised_tanh, return_sequences=True)
     stock = keras.layers.Bidirectional(lstm)
     stock.build((None, None, 6))
-    for layer, own in ((stock.forward_layer, ours.ahead), (stock.backward_layer, ours.back)):
-        layer.set_weights([w.numpy() for w in (own.kernel, own.recurrence.cell.kernel, own.bias)])
-    ragged = windows(3, 9, 1)
-    found = array(ours(*list(pack("mention", ragged, np.arange(3)).values())[:3]))
-    for window, summary in zip(ragged, found, strict=True):
-        assert summary == pytest.approx(array(stock(tensor([window])))[0].max(0), abs=1e-5)
+    stock.set_weights(ours.get_weights())
+    ragged, emphasis = windows(3, 9, 1), tensor(np.random.default_rng(1).normal(size=(3, 10)))
+    with tf.GradientTape(persistent=True) as tape:
+        found = ours(*list(pack("mention", ragged, np.arange(3)).values())[:3])
+        expected = ops.concatenate([ops.max(stock(tensor([w])), axis=1) for w in ragged])
+        own_loss, stock_loss = found * emphasis, expected * emphasis
+    assert array(found) == pytest.approx(array(expected), abs=1e-5)
+    gradients = tape.gradient(own_loss, ours.weights), tape.gradient(stock_loss, stock.weights)
+    for own, automatic in zip(*gradients, strict=True):
+        assert np.abs(array(automatic)).max() > 0.01
+        assert array(own) == pytest.approx(array(automatic), abs=1e-5)
 
 
 def test_padding_changes_no_prediction():

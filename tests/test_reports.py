@@ -297,6 +297,36 @@ def test_search_filters_and_the_map_narrow_the_table_on_a_phone(browser, tmp_pat
         page.wait_for_selector("#toponyms .picked:has-text('Lima')")
 
 
+def test_the_map_follows_the_mouse_and_fingers(browser, tmp_path):
+    def after(gesture):
+        """The map's middle and width once it has been drawn again."""
+        drawn = page.evaluate_handle("document.querySelector('.sheet').layout")
+        gesture()
+        page.wait_for_function("old => document.querySelector('.sheet').layout !== old", arg=drawn)
+        west, east, *_ = view(page)
+        return (west + east) / 2, east - west
+
+    def drag():
+        page.mouse.down()
+        page.mouse.move(x + 100, y, steps=2)
+        page.mouse.up()
+
+    def pinch():
+        touch = page.context.new_cdp_session(page)
+        for kind, reach in ("touchStart", [-30, 30]), ("touchMove", [-90, 90]), ("touchEnd", []):
+            points = [{"x": x + offset, "y": y} for offset in reach]
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    with opened(browser, report(tmp_path, ROWS[:1])) as page:
+        box = page.locator("#map").bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + 60
+        page.mouse.move(x, y)
+        middle, width = after(lambda: page.mouse.wheel(0, 100))
+        assert after(drag) == pytest.approx((middle - 100 * width / box["width"], width), abs=0.02)
+        assert after(lambda: page.mouse.dblclick(x, y))[1] == pytest.approx(width / 2)
+        assert after(pinch)[1] == pytest.approx(width / 6)
+
+
 def test_a_class_learner_shows_its_matrix_terms_and_rules(browser, tmp_path):
     with opened(browser, report(tmp_path, CLASSED, **LEARNER), width=360) as page:
         assert listed(page) == ["Ohio", "Lima"]

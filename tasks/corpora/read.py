@@ -26,8 +26,9 @@ def _split_of(file: InputFile) -> Split | None:
 
 def _unlocated(source: Path) -> InputError:
     return InputError(
-        f"{source}: no toponym has coordinates, so there is nothing to train on or score. Add "
-        f"lat and lon, or label the text with `topolocate annotate {source} -o corpora/NAME.jsonl`."
+        f"{source}: no toponym has coordinates, so there is nothing to train on or score. Mark "
+        "toponyms with their lat and lon, or label the text with "
+        f"`topolocate annotate {source} -o corpora/NAME.jsonl`."
     )
 
 
@@ -42,14 +43,17 @@ def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
             split = _split_of(file)
             drafts = format.read(opened, ledger)
             for where, document in finish(drafts, ledger, published=format.published):
-                yield where, replace(document, split=document.split or split)
+                if document.text.strip():
+                    yield where, replace(document, split=document.split or split)
+                else:
+                    ledger.dropped["document with no text"] += 1
         else:
             ledger.dropped["file in no corpus format"] += 1
             plain = suffix(file.path) in (".txt", ".md")
             unread = unread or (_unlocated(source) if plain else unknown_format(opened, "the file"))
             if file.inner and ledger.dropped["file in no corpus format"] <= 3:
                 log.warning("%s is in no corpus format, and is left out.", file.name)
-    if not ledger.position:
+    if ledger.position == ledger.dropped["document with no text"]:
         raise unread or InputError(
             f"{source}: the corpus is empty. Add documents to it, or remove it."
         )

@@ -1,30 +1,21 @@
 """Turn a draft's claims into toponyms whose spans are the text that they say."""
 
-import re
-from bisect import bisect_left
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Toponym
 from topolocate.tasks.corpora.draft import Ledger, Mark
+from topolocate.tasks.corpora.offsets import is_named, is_whole, recount
 from topolocate.tasks.fields import quote
 
 #: How far from its offsets a published corpus's phrase is looked for, in characters.
 REALIGN = 100
 
+_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 _Placed = list[tuple[int, int, Mark]]
-
-
-def _splits_word(text: str, at: int) -> bool:
-    """Only scripts with case count: Chinese or Thai has no spaces to go by."""
-    return 0 < at < len(text) and all(
-        c.isupper() or c.islower() or c.isdigit() for c in text[at - 1 : at + 1]
-    )
-
-
-def _is_whole(text: str, start: int, end: int) -> bool:
-    return not _splits_word(text, start) and not _splits_word(text, end)
 
 
 def _occurrences(text: str, name: str, start: int = 0, stop: int | None = None) -> Iterator[int]:
@@ -57,7 +48,7 @@ def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
     for start, name, mark in slipped:
         near = _occurrences(text, name, max(0, start - REALIGN), start + len(name) + REALIGN)
         free = [
-            (not _is_whole(text, at, at + len(name)), abs(at - start), at)
+            (not is_whole(text, at, at + len(name)), abs(at - start), at)
             for at in near
             if (at, at + len(name)) not in taken
         ]
@@ -71,39 +62,6 @@ def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
         else:
             raise _outside(text, mark)
     return placed
-
-
-def _looks_right(text: str, mark: Mark) -> bool:
-    if mark.start is None or mark.end is None:
-        return True
-    span = text[mark.start : mark.end]
-    if mark.text:
-        return span.strip() == mark.text
-    whole = _is_whole(text, mark.start, mark.end)
-    return whole and len(span.strip()) == mark.end - mark.start and span[:1].isalnum()
-
-
-def _allow_for_crlf(text: str, marks: list[Mark], ledger: Ledger) -> list[Mark]:
-    """Mend offsets that were counted before an editor turned the text's line ends into CRLF."""
-    if "\r\n" not in text or all(_looks_right(text, mark) for mark in marks):
-        return marks
-    breaks = [match.start() - n for n, match in enumerate(re.finditer("\r\n", text))]
-    moved = [
-        m
-        if m.start is None or m.end is None
-        else replace(
-            m,
-            start=m.start + bisect_left(breaks, m.start),
-            end=m.end + bisect_left(breaks, m.end),
-        )
-        for m in marks
-    ]
-    if not all(_looks_right(text, mark) for mark in moved):
-        return marks
-    ledger.repaired["offsets counted CRLF as one character"] += sum(
-        old != new for old, new in zip(marks, moved, strict=True)
-    )
-    return moved
 
 
 def _by_offsets(text: str, mark: Mark) -> tuple[int, int, Mark]:
@@ -121,7 +79,7 @@ def _by_offsets(text: str, mark: Mark) -> tuple[int, int, Mark]:
             f"{mark.where}: the span {start}..{end} holds no text. Offsets count characters "
             "from 0, and the end is exclusive."
         )
-    if mark.text and span.strip() != mark.text:
+    if mark.text and not is_named(span, mark.text):
         at = min(_occurrences(text, mark.text), key=lambda at: abs(at - start), default=None)
         hint = (
             "That name is not in the text"
@@ -137,11 +95,14 @@ def _by_offsets(text: str, mark: Mark) -> tuple[int, int, Mark]:
 
 def _by_names(text: str, marks: list[Mark], placed: _Placed, ledger: Ledger) -> _Placed:
     """The nth mark of a name is its nth free occurrence as a whole word."""
+    # Names take the text's own way of storing accents.
+    form = next((form for form in _FORMS if unicodedata.is_normalized(form, text)), None)
     names: dict[str, list[Mark]] = {}
     for mark in marks:
         if not mark.text:
             raise InputError(f"{mark.where}: the toponym needs start and end, or its name.")
-        names.setdefault(mark.text, []).append(mark)
+        name = mark.text if form is None else unicodedata.normalize(form, mark.text)
+        names.setdefault(name, []).append(mark)
     taken = bytearray(len(text))
     for start, end, _ in placed:
         taken[start:end] = b"\x01" * (end - start)
@@ -152,7 +113,7 @@ def _by_names(text: str, marks: list[Mark], placed: _Placed, ledger: Ledger) -> 
         free = (
             at
             for at in _occurrences(text, name)
-            if _is_whole(text, at, at + size) and 1 not in taken[at : at + size]
+            if is_whole(text, at, at + size) and 1 not in taken[at : at + size]
         )
         for count, mark in enumerate(names[name]):
             if (at := next(free, None)) is None:
@@ -172,7 +133,7 @@ def _by_names(text: str, marks: list[Mark], placed: _Placed, ledger: Ledger) -> 
 
 def _place(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
     placed, named = [], []
-    for mark in _allow_for_crlf(text, marks, ledger):
+    for mark in recount(text, marks, ledger):
         if mark.start is None and mark.end is None:
             named.append(mark)
         else:

@@ -127,8 +127,8 @@ def _reader(
                 missing |= dataset.read_masks(band, window=window) == 0
         except RasterioIOError as error:
             raise InputError(
-                f"{file}: damaged or cut short near row {rows.start} "
-                f"({error.__cause__ or error}). Copy or download it again."
+                f"{file}: damaged or cut short, so that some of its pixels cannot be read. "
+                "Copy or download it again."
             ) from error
         for code in nodata:
             missing |= _equal(stored, code)

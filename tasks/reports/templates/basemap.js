@@ -10,7 +10,7 @@ const around = (centre, lon) => lon - 360 * Math.round((lon - centre) / 360);
 
 const basemapTraces = (() => {
   const source = embedded("basemap");
-  const FINE_ZOOM = 3.5;
+  const FINE_ZOOM = 4;
 
   function decode(steps) {
     const line = { x: [], y: [], west: Infinity, east: -Infinity, south: Infinity, north: -Infinity };
@@ -30,17 +30,27 @@ const basemapTraces = (() => {
   const decoded = {};
   const linesOf = (level, layer) => (decoded[level + layer] ??= (source[level][layer] ?? []).map(decode));
 
-  /** The lines that reach into `box`, from each copy of the world, with a gap after each. */
-  function within(lines, box) {
+  /**
+   * The lines that reach into `box`, from each copy of the world, with a gap after each.
+   * Plotly's time goes by the point, so it gets none that would change no pixel.
+   */
+  function within(lines, box, pixel) {
     const x = [], y = [];
+    const beyond = (x, y) => (x < box.west) | ((x > box.east) << 1) | ((y < box.south) << 2) | ((y > box.north) << 3);
     for (const shift of [-360, 0, 360]) {
       for (const line of lines) {
         if (line.east + shift < box.west || line.west + shift > box.east) continue;
         if (line.north < box.south || line.south > box.north) continue;
-        line.x.forEach((lon, i) => {
-          x.push(lon + shift);
-          y.push(line.y[i]);
-        });
+        for (let i = 0; i < line.x.length; i++) {
+          const px = line.x[i] + shift, py = line.y[i];
+          if (i > 0 && i < line.x.length - 1) {
+            const lastX = x.at(-1), lastY = y.at(-1);
+            if (Math.abs(px - lastX) + Math.abs(py - lastY) < 2 * pixel) continue;
+            if (beyond(lastX, lastY) & beyond(px, py) & beyond(line.x[i + 1] + shift, line.y[i + 1])) continue;
+          }
+          x.push(px);
+          y.push(py);
+        }
         x.push(null);
         y.push(null);
       }
@@ -72,9 +82,9 @@ const basemapTraces = (() => {
   return (box, view) => {
     const zoom = Math.log2(360 / 256 / view.scale); // as web maps count it
     const layer = (name, stroke, width, fill) => ({
-      ...within(linesOf(zoom >= FINE_ZOOM ? "fine" : "coarse", name), box),
+      ...within(linesOf(zoom >= FINE_ZOOM ? "fine" : "coarse", name), box, view.scale),
       mode: "lines",
-      line: { color: colour(stroke), width },
+      line: { color: colour(stroke), width, simplify: false },
       ...(fill && { fill: "toself", fillcolor: colour(fill) }),
     });
     return [

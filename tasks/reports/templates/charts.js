@@ -7,6 +7,7 @@
       title: { text: title, standoff: 8 },
       gridcolor: colour("line"),
       zerolinecolor: colour("line"),
+      ticklabelstandoff: 5,
       fixedrange: true,
       automargin: true,
       ...rest,

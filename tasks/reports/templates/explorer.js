@@ -128,7 +128,7 @@
       atlas.fit(ends(i));
       byId("map").scrollIntoView({ block: "nearest" });
     } else {
-      atlas.show();
+      atlas.redraw();
       byId("pane").scrollTop = row.offsetTop - 40;
     }
   }

@@ -65,8 +65,13 @@ class Atlas {
     this.show({ ...this.view, scale: this.view.scale * factor });
   }
 
+  /** Draw again. If the map has changed height, its top edge stays where it was. */
+  redraw() {
+    this.show({ ...this.view, y: this.box.north - (this.plot.clientHeight * this.view.scale) / 2 });
+  }
+
   /** A view is its centre, and the degrees of longitude in one pixel. */
-  show({ x, y, scale } = this.view) {
+  show({ x, y, scale }) {
     const { clientWidth: width, clientHeight: height } = this.plot;
     if (!width || !height) return;
     scale = Math.max(0.0002, Math.min(scale, 380 / width));
@@ -91,7 +96,7 @@ class Atlas {
     const config = { ...PLOT_CONFIG, scrollZoom: true, doubleClick: false, showAxisDragHandles: false };
     const first = !this.plot.data;
     // Land is drawn beyond the edges too, to be there when it is dragged into sight.
-    Plotly.react(this.plot, [...basemapTraces(box(1), view), ...this.traces(this)], layout, config);
+    Plotly.react(this.plot, [...basemapTraces(box(0.8), view), ...this.traces(this)], layout, config);
     if (first) this.listen();
   }
 
@@ -107,9 +112,32 @@ class Atlas {
     });
     new ResizeObserver(() => {
       const { layout, clientWidth, clientHeight } = this.plot;
-      if (layout.width !== clientWidth || layout.height !== clientHeight) this.show();
+      if (layout.width !== clientWidth || layout.height !== clientHeight) this.redraw();
     }).observe(this.plot);
-    onNewColours(() => this.show());
+    onNewColours(() => this.redraw());
+    this.listenForPinch();
+  }
+
+  /** Plotly's axes follow one finger only. */
+  listenForPinch() {
+    const spread = ({ touches: [a, b] }) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1;
+    const on = (type, handle) => this.plot.addEventListener(type, handle, { capture: true, passive: true });
+    let start = null, factor = 1;
+    on("touchstart", (event) => {
+      if (event.touches.length === 2) [start, factor] = [spread(event), 1];
+    });
+    on("touchmove", (event) => {
+      if (start === null) return;
+      event.stopPropagation();
+      if (event.touches.length === 2) this.plot.style.scale = factor = spread(event) / start;
+    });
+    for (const type of ["touchend", "touchcancel"]) {
+      on(type, (event) => {
+        if (start === null || event.touches.length) return;
+        [start, this.plot.style.scale] = [null, ""];
+        this.zoom(1 / factor);
+      });
+    }
   }
 
   sees(lat, lon) {

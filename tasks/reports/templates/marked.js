@@ -30,7 +30,7 @@
   }
   const atlas = new Atlas(byId("map"), traces, (i) => {
     pick(i);
-    atlas.show();
+    atlas.redraw();
     marks[i].scrollIntoView({ block: "nearest" });
   });
 
@@ -77,7 +77,7 @@
     pick(marks.indexOf(mark));
     const answer = answers[picked];
     if (located(answer)) atlas.fit([[answer.lat, answer.lon]]);
-    else atlas.show();
+    else atlas.redraw();
   });
   const unresolved = answers.filter((answer) => !located(answer)).length;
   byId("count").textContent =

@@ -1,0 +1,187 @@
+"""The gazetteer's candidates for a name, as a table with a row for each."""
+
+import math
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topolocate.models.gazetteer import USER, Gazetteer, Match, normalise
+from topolocate.models.geodesy import EARTH_RADIUS_KM, Floats
+from topolocate.models.hybrid.variants import PART, RESPELT, TRIMMED, variants
+from topolocate.models.renown import renown
+from topolocate.schemas.records import Place
+
+#: The most entries of one name that are considered, best known first.
+MAX_ENTRIES = 3000
+_CACHED_ROWS = 300_000
+
+# Sorts of place, large to small. The first four hold others.
+REGION, COUNTRY, STATE, COUNTY, DISTRICT, TOWN, HAMLET, WATER, OTHER, POINT = range(10)
+_TYPICAL_RADIUS_KM = (150, 300, 120, 25, 8, 5, 2, 10, 5, 5)
+_SEATS = {"PPLC": 3, "PPLA": 2, "PPLA2": 1}
+_ENGLISH = frozenset(["US", "GB", "CA", "AU", "NZ", "IE"])
+
+
+class Col(IntEnum):
+    """The columns of a table. Divisions are hashes, and NaN where there is none."""
+
+    X, Y, Z, COUNTRY, ADMIN1, ADMIN2, SORT, RADIUS = range(8)
+    POPULATION, SEAT, ENGLISH, USER = range(8, 12)
+    ALTERNATE, SHORTENED, ABBREVIATION, DEMONYM = range(12, 16)
+    NAMES, LISTED, RESPELT, TRIMMED, PART, PRIOR = range(16, 22)
+    # Filled from the memory, the network and the text.
+    REMEMBERED, REMEMBERED_NEAR, NAME_SEEN, NETWORK, NETWORK_CLOSE = range(22, 27)
+    INSIDE, MAYBE_INSIDE, HOLDS, MAYBE_HOLDS, FALLBACK = range(27, 32)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    places: Sequence[Place]
+    rows: Floats  # (places, Col), by falling prior
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def take(self, chosen: NDArray[np.intp]) -> "Table":
+        return Table([self.places[i] for i in chosen.tolist()], self.rows[chosen])
+
+
+EMPTY = Table((), np.zeros((0, len(Col))))
+
+
+@lru_cache(maxsize=4096)
+def _sort(kind: str, feature: str) -> int:
+    if kind == "civil":
+        if feature.startswith(("PCL", "TERR")):
+            return REGION if feature == "PCLH" else COUNTRY
+        return {"ADM1": STATE, "ADM2": COUNTY, "ADMD": REGION, "ZN": REGION}.get(feature, DISTRICT)
+    if kind in ("ppl", "capital"):
+        return HAMLET if feature in ("PPLL", "PPLQ", "PPLH", "PPLW") else TOWN
+    return {"region": REGION, "water": WATER, "point": POINT}.get(kind, OTHER)
+
+
+@lru_cache(maxsize=2**16)
+def _divisions(*names: str | None) -> tuple[float, ...]:
+    keys = ("/".join(map(str, names[: i + 1])) if name else "" for i, name in enumerate(names))
+    return tuple(zlib.crc32(key.encode()) if key else math.nan for key in keys)
+
+
+def _row(match: Match, key: str) -> tuple[float, ...]:
+    place, how = match.place, match.how
+    lat, lon = math.radians(place.lat), math.radians(place.lon)
+    sort = _sort(place.kind, place.feature)
+    shortened = how == "alternate" and key in normalise(place.name)
+    return (
+        math.cos(lat) * math.cos(lon),
+        math.cos(lat) * math.sin(lon),
+        math.sin(lat),
+        *_divisions(place.country, place.admin1, place.admin2),
+        sort,
+        (place.area_km2 / math.pi) ** 0.5 if place.area_km2 else _typical_radius(place, sort),
+        math.log10(max(place.population, 100)) - 2,
+        _SEATS.get(place.feature, 0),
+        place.country in _ENGLISH,
+        place.id.startswith(USER),
+        how == "alternate" and not shortened,
+        shortened,
+        how == "abbreviation",
+        how == "demonym",
+    )
+
+
+def _typical_radius(place: Place, sort: int) -> float:
+    if sort == REGION:  # at 25 people a square kilometre
+        return max(_TYPICAL_RADIUS_KM[sort], min((place.population / 80) ** 0.5, 3000))
+    return _TYPICAL_RADIUS_KM[sort]
+
+
+def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> Table:
+    if not matches:
+        return EMPTY
+    rows = np.zeros((len(matches), len(Col)))
+    rows[:, : Col.NAMES] = [_row(match, key) for match in matches]
+    names, rows[:, Col.LISTED] = renown([match.place.id for match in matches])
+    rows[:, Col.NAMES] = np.log1p(names.astype(float))
+    if variant:
+        rows[:, {RESPELT: Col.RESPELT, TRIMMED: Col.TRIMMED, PART: Col.PART}[variant]] = 1
+    sort = rows[:, Col.SORT]
+    # A rough log-odds before any context. It only orders candidates and starts the first pass.
+    rows[:, Col.PRIOR] = (
+        rows[:, Col.POPULATION]
+        + 0.3 * rows[:, Col.NAMES]
+        + 1.5 * rows[:, Col.LISTED]
+        + 1.0 * rows[:, Col.ENGLISH]
+        + 2.0 * (sort == COUNTRY)
+        + 1.0 * ((sort == STATE) | (sort == REGION))
+        - 2.0 * rows[:, Col.ALTERNATE]
+        - 2.5 * rows[:, Col.SHORTENED] * ((sort == COUNTY) | (sort == DISTRICT))
+        + 10.0 * rows[:, Col.USER]
+    )
+    order = np.argsort(-rows[:, Col.PRIOR], kind="stable")[:MAX_ENTRIES]
+    return Table([match.place for match in matches], rows).take(order)
+
+
+def points(name: str, where: Sequence[tuple[float, float]]) -> Table:
+    """A table of bare points, such as a network's cells, in the order given."""
+    places = [Place("", name, lat, lon, "point", "") for lat, lon in where]
+    rows = np.zeros((len(places), len(Col)))
+    if places:
+        rows[:, : Col.NAMES] = [_row(Match(place, "name"), "") for place in places]
+    return Table(places, rows)
+
+
+def distances_km(a: Floats, b: Floats) -> Floats:
+    """Chords between the rows of two tables, which at the ranges that matter equal arcs."""
+    cosine = np.einsum("ik,jk->ij", a[:, :3], b[:, :3])
+    return EARTH_RADIUS_KM * np.sqrt(np.maximum(2 - 2 * cosine, 0))
+
+
+def inside(inner: Floats, outer: Floats) -> NDArray[np.bool_]:
+    """Which of the `inner` rows lie in which of the `outer` ones."""
+    sort = outer[:, Col.SORT]
+    divided = (sort >= COUNTRY) & (sort <= COUNTY)
+    column = np.where(divided, sort + (Col.COUNTRY - COUNTRY), Col.COUNTRY).astype(int)
+    own = inner[:, column]
+    by_name = divided & ~np.isnan(own)
+    near = distances_km(inner, outer) < 1.3 * outer[:, Col.RADIUS] + 25
+    held = np.where(by_name, own == outer[np.arange(len(outer)), column], near)
+    smaller = inner[:, Col.SORT, None] > sort
+    return held & np.where(divided, smaller, inner[:, Col.RADIUS, None] <= outer[:, Col.RADIUS])
+
+
+class Candidates:
+    """Looks names up, and keeps the tables of those that it has met lately."""
+
+    def __init__(self, gazetteer: Gazetteer) -> None:
+        self.gazetteer = gazetteer
+        self._tables: dict[str, Table] = {}
+        self._rows = 0
+
+    def of(self, name: str) -> Table:
+        table = self._tables.get(name)
+        if table is None:
+            if self._rows > _CACHED_ROWS:
+                self._tables, self._rows = {}, 0
+            table = self._tables[name] = self._find(name)
+            self._rows += len(table) + 1
+        return table
+
+    def _find(self, name: str) -> Table:
+        if matches := self.gazetteer.lookup(name):
+            return tabulate(matches, normalise(name))
+        # "#NewYork"
+        key = normalise(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))
+        if matches := self.gazetteer.lookup(key):
+            return tabulate(matches, key)
+        for variant, forms in variants(key):
+            found = {m.place.id: m for form in forms for m in self.gazetteer.exact(form)}
+            if found:
+                longest = max(forms, key=lambda form: len(self.gazetteer.exact(form)))
+                return tabulate(list(found.values()), longest, variant)
+        return EMPTY

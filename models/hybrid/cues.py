@@ -1,0 +1,60 @@
+"""What the English words around a toponym say about its sort. Case is ignored."""
+
+import re
+
+#: Each cue is a bit of a mention's mask.
+CUES = ("town", "state", "county", "water", "country", "area", "spot", "the", "street", "dateline")
+
+_BEFORE = {
+    "town": r"(?:city|town|village|port|suburb|borough|mayor|streets|outskirts|residents?) of"
+    r"|downtown|capital|capital city|capital of|suburban",
+    "state": r"(?:state|province|commonwealth|governor|territory|prefecture) of",
+    "county": r"(?:county|counties|parish) of|county|co",
+    "water": r"river|lake|(?:banks?|mouth) of the|(?:crossed|crossing|cross|up|down) the",
+    "country": r"(?:republic|country|nation|kingdom|president|government|minister) of",
+    "area": r"(?:north|south)(?:ern)?|(?:north|south)? ?(?:east|west)(?:ern)?|central|upstate"
+    r"|across|throughout|rural|parts? of",
+    "spot": r"at|near|outside|(?:north|south|east|west|northeast|northwest|southeast|southwest) of"
+    r"|miles? from",
+    "the": r"the",
+}
+_AFTER = {
+    "town": r"city|town|village|mayor|police|high school|airport|suburbs?|metro|township|twp",
+    "state": r"state|province|prefecture|territory|region|gov|governor|legislature|senator",
+    "county": r"county|counties|co|parish|parishes|sheriffs?",
+    "water": r"rivers?|creek|lake|ocean|sea|bay",
+    "country": r"president|prime minister|government|embassy|troops|forces|ambassador",
+    "street": r"street|st|road|rd|avenue|ave|drive|boulevard|blvd|pike|turnpike|railroad",
+}
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+def _pattern(cues: dict[str, str]) -> str:
+    return "|".join(f"(?P<{cue}>{words})" for cue, words in cues.items())
+
+
+_ENDS_WITH = re.compile(rf"\b(?:{_pattern(_BEFORE)})$")
+_STARTS_WITH = re.compile(rf" (?:{_pattern(_AFTER)})\b", re.IGNORECASE)
+_DATELINE = re.compile(r"(?:,[\w. ]{2,16})? ?(?:\(\w+\) ?)?(?:[—–]|-[- ])")
+#: A name's own last or first word is a cue too: "Lamar County", "City of Paris".
+_OWN = {
+    "town": r".* (?:city|town|village|court house|ch|station|depot)|(?:city|town|village) of .*",
+    "state": r".* (?:state|province|prefecture|territory|ter)|(?:state|province) of .*",
+    "county": r".* (?:county|counties|co|parish)|(?:county|co) .*",
+    "water": r".* (?:river|creek|run|bayou|lake|fork|branch)|(?:lake|river|bayou) .*",
+    "area": r"(?:(?:north|south)? ?(?:east|west)(?:ern)?|(?:north|south)(?:ern)?|central|middle) .*",
+    "street": r".* (?:street|st|road|rd|avenue|ave|drive|boulevard|blvd|pike|turnpike|highway)",
+}
+_OWN_WORD = re.compile(_pattern(_OWN))
+
+
+def cues_of(text: str, start: int, end: int, key: str) -> int:
+    """The mask of cues for the span, whose normalised name is `key`."""
+    before = text[max(start - 24, 0) : start]
+    # A cue does not reach over a full stop.
+    words = "" if before.rstrip().endswith(".") else " ".join(_WORD.findall(before.lower())[-3:])
+    matches = _ENDS_WITH.search(words), _STARTS_WITH.match(text, end), _OWN_WORD.fullmatch(key)
+    found = {match.lastgroup for match in matches if match}
+    if (start < 3 or text[start:end].isupper()) and _DATELINE.match(text, end):
+        found.add("dateline")
+    return sum(1 << CUES.index(cue) for cue in found if cue)

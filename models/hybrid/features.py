@@ -1,0 +1,169 @@
+"""The ranker's features, and what is believed of each before training."""
+
+import numpy as np
+
+from topolocate.models.geodesy import Floats
+from topolocate.models.hybrid import candidates as sorts
+from topolocate.models.hybrid.candidates import Col
+from topolocate.models.hybrid.coherence import RELATIONS, anchors, coherence
+from topolocate.models.hybrid.sheet import FALLBACKS, TRAITS, Sheet, first_guess
+
+Features = dict[str, Floats]
+
+#: Starting weights. Training shrinks towards them, so a tiny corpus still gives a sane model.
+BELIEFS = {
+    "population": 1.0,
+    "names": 0.3,
+    "listed": 1.0,
+    "seat": 0.3,
+    "english": 0.5,
+    "country": 3.0,
+    "state": 1.5,
+    "region": 2.0,
+    "district": -1.0,
+    "hamlet": -1.0,
+    "alternate": -2.0,
+    "bare_county": -3.0,
+    "part": -2.0,
+    "inside": 7.0,
+    "maybe_inside": 1.0,
+    "holds": 4.0,
+    "cue_fits": 2.5,
+    "remembered": 1.0,
+    "remembered_share": 2.0,
+    "network": 2.0,
+    "fallback": -4.0,
+    "orphan_fallback": 3.0,
+    **{f"hoped_{name}": 0.5 for name in ("within_30", "within_150", "same_state", "same_country")},
+    **{f"hoped_{name}": 1.5 for name in ("in_state", "in_country", "holds")},
+    "hoped_same_sort": 0.5,
+}
+#: More of these never counts against a candidate.
+RISING = frozenset(
+    ["population", "population_lead", "names", "listed", "seat", "prior_share", "cue_fits"]
+    + ["inside", "maybe_inside", "holds", "maybe_holds", "remembered", "remembered_share"]
+    + ["remembered_near", "density", "wide_density", "network", "network_close", "first_pass"]
+    + [
+        f"{when}_{where}{name}"
+        for when in ("hoped", "likely")
+        for where in ("", "next_")
+        for name in (*RELATIONS, "proximity")
+    ]
+)
+
+
+def _own(sheet: Sheet) -> Features:
+    sort, population, cue = sheet[Col.SORT], sheet[Col.POPULATION], sheet.trait
+    named = sheet[Col.FALLBACK] == 0
+    seen = sheet[Col.NAME_SEEN]
+    town, county = (sort == sorts.TOWN) | (sort == sorts.HAMLET), sort == sorts.COUNTY
+    state, country, water = sort == sorts.STATE, sort == sorts.COUNTRY, sort == sorts.WATER
+    alone = cue("others") == 0
+    return {
+        "population": population,
+        "population_lead": population - sheet.top(population),
+        "metropolis": np.maximum(population - 3, 0) * town,
+        "lone_population": population * alone,
+        "names": sheet[Col.NAMES],
+        "listed": sheet[Col.LISTED],
+        "seat": sheet[Col.SEAT],
+        "capital": sheet[Col.SEAT] == 3,
+        "english": sheet[Col.ENGLISH],
+        "prior_share": sheet.softmax(np.where(named, sheet[Col.PRIOR], -np.inf)),
+        "size": np.log1p(sheet[Col.RADIUS] / 50),
+        "region": sort == sorts.REGION,
+        "country": country,
+        "state": state,
+        "english_state": state * sheet[Col.ENGLISH],
+        "county": county,
+        "district": sort == sorts.DISTRICT,
+        "hamlet": sort == sorts.HAMLET,
+        "water": water,
+        "other": sort == sorts.OTHER,
+        "point": (sort == sorts.POINT) & named,
+        "alternate": sheet[Col.ALTERNATE],
+        "shortened": sheet[Col.SHORTENED],
+        "bare_county": sheet[Col.SHORTENED] * (county | (sort == sorts.DISTRICT)) * (1 - cue("county")),
+        "abbreviation": sheet[Col.ABBREVIATION],
+        "coded_abbreviation": sheet[Col.ABBREVIATION] * cue("coded") * (state | country),
+        "demonym": sheet[Col.DEMONYM],
+        "respelt": sheet[Col.RESPELT],
+        "trimmed": sheet[Col.TRIMMED],
+        "part": sheet[Col.PART],
+        "inside": sheet[Col.INSIDE],
+        "maybe_inside": sheet[Col.MAYBE_INSIDE],
+        "holds": sheet[Col.HOLDS],
+        "maybe_holds": sheet[Col.MAYBE_HOLDS],
+        "cue_fits": np.minimum(
+            (cue("town") + cue("dateline")) * town
+            + cue("state") * state
+            + cue("county") * county
+            + cue("water") * water
+            + cue("country") * country,
+            1,
+        ),
+        "area_fits": cue("area") * (sort <= sorts.STATE),
+        "spot_fits": cue("spot") * (sort > sorts.COUNTY),
+        "the_fits": cue("the") * (water | (sort == sorts.REGION) | (sort == sorts.OTHER)),
+        "remembered": np.log1p(sheet[Col.REMEMBERED]),
+        "remembered_share": sheet[Col.REMEMBERED] / (seen + 0.5),
+        "remembered_near": sheet[Col.REMEMBERED_NEAR] / (seen + 0.5),
+        "density": sheet.density[:, 0],
+        "wide_density": sheet.density[:, 1],
+        "network": sheet[Col.NETWORK] ** 0.5,
+        "network_close": sheet[Col.NETWORK_CLOSE] ** 0.5,
+    }
+
+
+def first_pass(sheet: Sheet) -> Features:
+    """What each candidate is, and its coherence with what the other names might be."""
+    named = sheet[Col.FALLBACK] == 0
+    weights = sheet.softmax(np.where(named, first_guess(sheet.rows), -np.inf))
+    hoped = coherence(sheet, weights, np.flatnonzero(named), hopeful=True)
+    return _own(sheet) | {f"hoped_{name}": values for name, values in hoped.items()}
+
+
+def second_pass(sheet: Sheet, first: Features, weights: Floats) -> tuple[Features, Floats]:
+    """Add fallback points and coherence with the first pass's answers.
+
+    Fills the sheet's spare rows. Also returns 0 for each row in use, and minus infinity for others.
+    """
+    chosen = anchors(sheet, weights, first["hoped_within_150"]).ravel()
+    spare = np.flatnonzero(sheet[Col.FALLBACK])
+    used, source = spare[chosen >= 0], chosen[chosen >= 0]
+    sheet.rows[used, : Col.POPULATION] = sheet.rows[source, : Col.POPULATION]
+    for row, anchor in zip(used.tolist(), source.tolist(), strict=True):
+        sheet.places[row] = sheet.places[anchor]
+    live = sheet[Col.FALLBACK] == 0
+    live[used] = True
+    certainty = np.zeros(len(live))
+    certainty[used] = weights[source]
+    size = np.log1p(sheet[Col.RADIUS] / 50)
+    # A fallback point stands for a small place near its anchor, whatever the anchor is.
+    sheet.rows[used, Col.SORT] = sorts.POINT
+
+    likely = coherence(sheet, weights, np.flatnonzero(live), hopeful=False)
+    fallback = sheet[Col.FALLBACK] > 0
+    countries = np.bincount(sheet.passage[sheet.owner], weights * first["country"])
+    others = countries[sheet.passage[sheet.owner]] - sheet.total(weights * first["country"])
+    worldly = others / (sheet.trait("others") + 1)
+    named = {name: values * ~fallback for name, values in likely.items()}
+    features = {
+        **first,
+        **{f"likely_{name}": values for name, values in named.items()},
+        "size": size,
+        "fallback": fallback,
+        "fallback_adjacent": sheet[Col.FALLBACK] == FALLBACKS,
+        "fallback_certainty": certainty,
+        "fallback_size": size * fallback,
+        "fallback_support": likely["within_150"] * fallback,
+        "fallback_closeness": likely["next_within_600"] * fallback,
+        "orphan_fallback": sheet.trait("orphan") * likely["next_neighbouring"] * fallback,
+        "street_fallback": np.maximum(sheet.trait("street"), sheet.trait("water")) * fallback,
+        "worldly_population": worldly * first["population"],
+        "worldly_capital": worldly * first["capital"],
+        "worldly": worldly,
+        "name_seen": np.log1p(sheet.top(sheet[Col.NAME_SEEN])),
+        **{f"text_{name}": sheet.trait(name) for name in TRAITS},
+    }
+    return features, np.where(live, 0, -np.inf)

@@ -1,0 +1,150 @@
+"""What training documents say: where each name was put, and where each place is conventionally."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from topolocate.models.gazetteer import USER
+from topolocate.models.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
+from topolocate.models.hybrid.candidates import Col, Table, distances_km, points
+from topolocate.schemas.records import Place, Toponym
+
+Point = tuple[float, float]
+_MAX_POINTS = 8  # for one name, of those that no gazetteer entry accounts for
+
+
+class Sighting(NamedTuple):
+    """One document's use of a name."""
+
+    key: str
+    point: Point
+    place: Place | None  # the gazetteer entry meant, if there is one
+    corpus: int
+
+
+class Use(NamedTuple):
+    lat: float
+    lon: float
+    place_id: str  # empty if the gazetteer has no such place
+    documents: int
+
+
+class Convention(NamedTuple):
+    lat: float
+    lon: float
+    agreement: float  # the share of training's votes that lie within 161 km of it
+
+
+def fit_of(rows: Floats, places: Iterable[Place], gold: Toponym) -> Floats:
+    """How well each candidate answers a gold toponym: 1 at best, and 0 if it is another place.
+
+    Corpora put a country or a river at different points, so a large place may fit from afar.
+    """
+    km = distances_km(rows, to_vectors([gold.lat], [gold.lon]))[:, 0]
+    radius = rows[:, Col.RADIUS]
+    fit = np.where(km < np.maximum(NEAR_KM, 1.5 * radius), (1 + km / (5 + 0.3 * radius)) ** -2, 0)
+    same = np.array([place.id == gold.place_id for place in places], bool)
+    return np.where(same, 10.0, fit)
+
+
+def identify(table: Table, gold: Toponym) -> Place | None:
+    """The entry that a gold toponym means, if any is close enough to be the same place."""
+    if not len(table):
+        return None
+    rows = table.rows
+    fit = fit_of(rows, table.places, gold)
+    own_name = (rows[:, Col.PART] == 0) & (rows[:, Col.TRIMMED] == 0)
+    weight = (fit > 0.025) * own_name * fit * np.exp(0.5 * rows[:, Col.PRIOR])
+    return table.places[weight.argmax()] if weight.any() else None
+
+
+def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) -> Convention:
+    """The point that most votes agree with. The gazetteer has a vote too, and wins ties.
+
+    For use on another corpus each training corpus has one vote, as its documents share a source.
+    """
+    tally: dict[Point, float] = defaultdict(float, {(place.lat, place.lon): 1.01 * transfer})
+    for counts in votes.values():
+        for point, count in counts.most_common(20):
+            tally[point] += count / (counts.total() if transfer else 1)
+    where, weight = list(tally), np.array(list(tally.values()))
+    vectors = to_vectors(*np.array(where).T)
+    agreement = ((great_circle_km(vectors[:, None], vectors) <= NEAR_KM) * weight).sum(axis=1)
+    best = int((agreement + 1e-3 * weight).argmax())
+    if transfer and agreement[best] < agreement[0] + 0.5:
+        best = 0
+    return Convention(*where[best], round(float(agreement[best] / weight.sum()), 3))
+
+
+@dataclass
+class Memory:
+    names: dict[str, list[Use]] = field(default_factory=dict)  # by normalised name
+    conventions: dict[str, Convention] = field(default_factory=dict)  # by place id
+
+    @classmethod
+    def fit(cls, sightings: Iterable[Sighting], *, names: bool, transfer: bool) -> "Memory":
+        uses: dict[str, Counter[tuple[float, float, str]]] = defaultdict(Counter)
+        votes: dict[Place, dict[int, Counter[Point]]] = defaultdict(lambda: defaultdict(Counter))
+        for key, point, place, corpus in sightings:
+            if names:
+                uses[key][*point, place.id if place else ""] += 1
+            # A town is where the gazetteer says, near enough for any other corpus.
+            if place and not place.id.startswith(USER) and (not transfer or _large(place)):
+                votes[place][corpus][point] += 1
+        return cls(
+            {key: [Use(*use, n) for use, n in found.most_common()] for key, found in uses.items()},
+            {place.id: _convention(place, found, transfer) for place, found in votes.items()},
+        )
+
+    def recall(self, key: str, name: str, table: Table) -> Table:
+        """The table with the name's uses counted, and a row for each use that it lacks."""
+        uses = self.names.get(key)
+        if not uses:
+            return table
+        counts: Counter[str] = Counter()
+        for use in uses:
+            counts[use.place_id] += use.documents
+        # An entry may be missing when the model is used with another gazetteer.
+        listed = {place.id for place in table.places}
+        extra = [use for use in uses if use.place_id not in listed][:_MAX_POINTS]
+        added = points(name, [use[:2] for use in extra])
+        rows = np.concatenate([table.rows, added.rows])
+        rows[:, Col.REMEMBERED] = [counts[p.id] for p in table.places] + [u[3] for u in extra]
+        used = rows[rows[:, Col.REMEMBERED] > 0]
+        near = distances_km(rows, used) < NEAR_KM
+        rows[:, Col.REMEMBERED_NEAR] = (near * used[:, Col.REMEMBERED]).sum(axis=1)
+        rows[:, Col.NAME_SEEN] = counts.total()
+        return Table([*table.places, *added.places], rows)
+
+    @cached_property
+    def _densities(self) -> Floats:
+        """Uses of any name within 1 and within 5 degrees of each square degree, a thousand in all."""
+        counts = np.zeros((181, 360))
+        for uses in self.names.values():
+            for use in uses:
+                counts[_square(np.array(use.lat), np.array(use.lon))] += use.documents**0.5
+        counts *= 1000 / max(counts.sum(), 1)
+        smoothed = []
+        for reach in (1, 5):
+            across = sum(np.roll(counts, shift, axis=1) for shift in range(-reach, reach + 1))
+            padded = np.pad(across, ((reach, reach), (0, 0)))
+            smoothed.append(sum(padded[at : at + 181] for at in range(2 * reach + 1)))
+        return np.log1p(np.stack(smoothed, axis=-1))
+
+    def density(self, vectors: Floats) -> Floats:
+        if not self.names:
+            return np.zeros((len(vectors), 2))
+        return self._densities[_square(*to_degrees(vectors))]
+
+
+def _large(place: Place) -> bool:
+    return place.kind in ("region", "water", "terrain") or place.feature.startswith(("PCL", "ADM1"))
+
+
+def _square(lat: Floats, lon: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    return np.floor(lat + 90).astype(np.intp), np.floor(lon + 180).astype(np.intp) % 360

@@ -1,0 +1,95 @@
+"""Say in words what a winner has that its closest rival lacks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from topolocate.models.geodesy import NEAR_KM, Floats
+from topolocate.models.hybrid import candidates as sorts
+from topolocate.models.hybrid.candidates import Col, distances_km, inside
+from topolocate.models.hybrid.sheet import Ints, Sheet
+from topolocate.schemas.records import Alternative, Place
+
+_RUNNERS_UP = 4
+_CUED = {
+    "town": (sorts.TOWN, "a town"),
+    "state": (sorts.STATE, "a state or province"),
+    "county": (sorts.COUNTY, "a county"),
+    "water": (sorts.WATER, "a body of water"),
+    "country": (sorts.COUNTRY, "a country"),
+}
+
+
+def _label(place: Place) -> str:
+    parts = place.name or "A region that the network favours", place.admin1, place.country
+    return ", ".join(dict.fromkeys(part for part in parts if part))
+
+
+def _rivals(sheet: Sheet, probabilities: Floats, winner: int) -> list[int]:
+    referent = sheet.owner[winner]
+    rows = range(sheet.starts[referent], np.searchsorted(sheet.owner, referent, side="right"))
+    others = (row for row in rows if row != winner and not sheet.rows[row, Col.FALLBACK])
+    return sorted(others, key=lambda row: -probabilities[row])
+
+
+def runners_up(sheet: Sheet, probabilities: Floats, winner: int) -> tuple[Alternative, ...]:
+    rows = _rivals(sheet, probabilities, winner)[:_RUNNERS_UP]
+    places = ((sheet.places[row], round(float(probabilities[row]), 4)) for row in rows)
+    return tuple(Alternative(_label(p), p.lat, p.lon, probability) for p, probability in places)
+
+
+def _company(sheet: Sheet, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
+    """How the passage's other answers relate to the first row of `pair` and not to the second."""
+    number = sheet.passage[referent]
+    span = winners[slice(*np.searchsorted(sheet.passage, [number, number + 1]))]
+    others = span[(sheet.names[sheet.owner[span]] != sheet.names[referent])]
+    others = others[sheet.rows[others, Col.FALLBACK] == 0]
+    rows = sheet.rows[others]
+    large = rows[:, Col.SORT] <= sorts.COUNTY
+    holds, held = inside(pair, rows) & large, inside(rows, pair).T & (pair[:, Col.SORT, None] <= sorts.COUNTY)
+    near = (distances_km(pair, rows) < NEAR_KM) & ~large & ~held
+    for phrase, related in (("lies in", holds), ("contains", held), ("is near", near)):
+        chosen = others[related[0] & ~related[1:].any(axis=0)]
+        names = list(dict.fromkeys(sheet.places[row].name for row in chosen))[:3]
+        if any(names):
+            yield f"It {phrase} {', '.join(filter(None, names))}, which the text also names."
+
+
+def reasons(sheet: Sheet, probabilities: Floats, winners: Ints, referent: int) -> tuple[str, ...]:
+    winner, about = winners[referent], sheet.referents[referent]
+    place, row = sheet.places[winner], sheet.rows[winner]
+    if not probabilities[winner]:
+        return ("The name is unknown, and the text names no other place.",)
+    rivals = _rivals(sheet, probabilities, winner)
+    if row[Col.FALLBACK]:
+        cause = "No place of this name fits the text" if rivals else "The name is unknown"
+        return (f"{cause}, so it is put at {_label(place)}, which the text also names.",)
+    pair = sheet.rows[[winner, *rivals[:1]]]
+    lead = row - (pair[1] if rivals else 0)
+    said = []
+    if row[Col.USER]:
+        said.append("It is in your own gazetteer.")
+    if lead[Col.INSIDE] > 0 and about.within:
+        said.append(f'The name is followed by "{about.within.outer}", which contains it.')
+    if lead[Col.HOLDS] > 0 and about.around:
+        said.append(f'The name follows "{about.around.inner}", which lies in it.')
+    for cue, (sort, words) in _CUED.items():
+        if sheet.trait(cue)[winner] and row[Col.SORT] == sort and lead[Col.SORT]:
+            said.append(f"The wording suggests {words}.")
+    said += _company(sheet, winners, referent, pair)
+    if lead[Col.REMEMBERED] > 0:
+        counts = int(row[Col.REMEMBERED]), int(row[Col.NAME_SEEN])
+        said.append("Training put the name here in {} of {} documents.".format(*counts))
+    if lead[Col.NETWORK] > 0.1:
+        said.append(f"The network gives the area around it {row[Col.NETWORK]:.0%}.")
+    if row[Col.RESPELT] or row[Col.TRIMMED] or row[Col.PART]:
+        said.append(f'The name is unknown as written; the nearest known is "{place.name}".')
+    if not rivals:
+        said.append("It is the only place known by this name.")
+    elif lead[Col.POPULATION] > 0:
+        said.append(f"It has more people ({place.population:,}) than the runner-up.")
+    elif lead[Col.ALTERNATE] + lead[Col.SHORTENED] < 0:
+        said.append("This is its main name, and only another name of the runner-up.")
+    elif lead[Col.LISTED] > 0 or lead[Col.NAMES] > 0:
+        said.append("It is better known than the runner-up.")
+    return tuple(said) or ("Little tells the candidates apart; this sort of place is likelier.",)

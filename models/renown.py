@@ -1,0 +1,42 @@
+"""How well known each embedded place is, which population alone does not tell."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+RENOWN = Path(__file__).parent / "data" / "renown.npz"
+
+
+def _key(place_id: str) -> int:
+    """A GeoNames id as it is; any other id hashed to a negative number."""
+    if place_id.isascii() and place_id.isdigit() and len(place_id) < 10:
+        return int(place_id)
+    return -1 - (zlib.crc32(place_id.encode()) >> 1)
+
+
+def write_renown(path: Path, places: Mapping[str, tuple[int, bool]]) -> None:
+    """Store, by place id, its number of names and whether an English dictionary lists it."""
+    rows = sorted((_key(key), n, listed) for key, (n, listed) in places.items() if n > 1 or listed)
+    keys, names, listed = np.array(rows, np.int32).T
+    # The gaps between sorted keys compress to a third of the keys themselves.
+    gaps = np.diff(keys.astype(np.int64), prepend=0).astype(np.int32)
+    values = np.stack([names.clip(max=255), listed]).astype(np.uint8)
+    np.savez_compressed(path, gaps=gaps, values=values)
+
+
+@cache
+def _table() -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    with np.load(RENOWN) as file:
+        return np.cumsum(file["gaps"], dtype=np.int64), file["values"]
+
+
+def renown(place_ids: Sequence[str]) -> NDArray[np.uint8]:
+    """Two rows: each place's number of names, and 1 if a dictionary lists it. Unknown is 0."""
+    keys, values = _table()
+    wanted = np.array([_key(place_id) for place_id in place_ids], np.int64)
+    at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return values[:, at] * (keys[at] == wanted)

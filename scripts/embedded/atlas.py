@@ -1,0 +1,96 @@
+"""The places gathered so far, which each source adds to and amends."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from scipy.spatial import KDTree
+
+from topolocate.models.geodesy import great_circle_km, to_vectors
+
+
+@dataclass(eq=False)
+class Draft:
+    id: str
+    name: str
+    feature: str
+    lat: float | None = None
+    lon: float | None = None
+    country: str | None = None
+    admin1: str | None = None
+    admin2: str | None = None
+    population: int = 0
+    area_km2: float | None = None
+    alternates: set[str] = field(default_factory=set)
+    abbreviations: set[str] = field(default_factory=set)
+    demonyms: set[str] = field(default_factory=set)
+    spellings: int = 0  # how many names GeoNames has for it, in all languages
+    in_dictionary: bool = False
+
+    def also(self, names: Iterable[str | None], *, any_script: bool = True) -> None:
+        """Add alternate names. Short ones in capitals are codes, which match too much."""
+        for name in names:
+            name = (name or "").strip()
+            code = name.isupper() and len(name.replace(".", "")) <= 4
+            machine_made = name.isascii() and name.islower()
+            if not name or name == self.name or code or machine_made or len(name) > 60:
+                continue
+            if len(name) > 2 if is_latin(name) else any_script:
+                self.alternates.add(name)
+
+    def people(self, words: Iterable[str]) -> None:
+        """Add demonyms and their plurals."""
+        for word in filter(None, words):
+            self.demonyms.add(word)
+            if word.endswith(("shman", "chman", "sman", "woman")):
+                self.demonyms.add(word[:-2] + "en")
+            elif not word.endswith(("ese", "sh", "ch", "s", "x", "ic")):
+                self.demonyms.add(word + "s")
+
+
+def is_latin(name: str) -> bool:
+    return name.isascii() or all("LATIN" in unicodedata.name(c, "") for c in name if c.isalpha())
+
+
+def km(a: Draft, b: Draft) -> float:
+    return float(great_circle_km(to_vectors(a.lat, a.lon), to_vectors(b.lat, b.lon)))
+
+
+class Atlas:
+    def __init__(self) -> None:
+        self.places: dict[str, Draft] = {}
+        self.countries: dict[str, Draft] = {}  # by ISO code
+        self.divisions: dict[str, Draft] = {}  # by GeoNames code, such as US.TX.277
+        self.towns: list[Draft] = []
+        self.members: dict[str, list[Draft]] = defaultdict(list)  # a division's towns, by its id
+
+    def add(self, draft: Draft) -> Draft:
+        return self.places.setdefault(draft.id, draft)
+
+    def by_name(self, *, alternates: bool) -> dict[str, list[Draft]]:
+        """Located places under their lower-cased names, most populous first."""
+        index = defaultdict(list)
+        for place in sorted(self.places.values(), key=lambda p: -p.population):
+            if place.lat is not None:
+                names = {place.name, *place.alternates} if alternates else {place.name}
+                for name in {name.lower() for name in names}:
+                    index[name].append(place)
+        return index
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(to_vectors([t.lat for t in self.towns], [t.lon for t in self.towns]))
+
+    def nearest_town(self, place: Draft) -> Draft:
+        return self.towns[self._tree.query(to_vectors(place.lat, place.lon))[1]]
+
+    def situate(self, place: Draft, *, county: bool = False) -> None:
+        """Take the divisions that a source leaves out from the nearest town."""
+        town = self.nearest_town(place)
+        if km(place, town) < 150 and place.country in (None, town.country):
+            place.country = town.country
+            place.admin1 = place.admin1 or town.admin1
+            if county and place.admin1 == town.admin1:
+                place.admin2 = place.admin2 or town.admin2
