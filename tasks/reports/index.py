@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from topolocate.schemas.tables import CELLS
 from topolocate.tasks.reports.page import write_page
-from topolocate.tasks.reports.published import published_classes, published_for
+from topolocate.tasks.reports.published import known_corpus, published_learners, published_resolvers
 from topolocate.tasks.step import step
 from topolocate.tasks.store import read_json, read_table
 
@@ -37,7 +37,6 @@ def report_index(
             target,
             corpora=corpora,
             results=results,
-            published_classes=published_classes(),
             properties=sorted({name for grid in grids.values() for name, _ in grid["properties"]}),
             data=[{"corpus": name, **grid} for name, grid in grids.items() if grid["properties"]],
         )
@@ -47,13 +46,16 @@ def _corpus(
     name: str, results: list[dict[str, Any]], grid: dict[str, Any] | None
 ) -> dict[str, Any]:
     # The counts of an outdated result describe a corpus that is no longer there.
-    counts = next((r["counts"] for r in results if not r["outdated"]), {})
+    current = [result for result in results if not result["outdated"]]
+    counts = current[0]["counts"] if current else {}
     return {
         "name": name,
         "results": results,
         "counts": counts,
         "cells": len(grid["lat"]) if grid else None,
-        "published": published_for(name),
+        "statistics": known_corpus(name, counts).get("statistics", {}),
+        "resolvers": published_resolvers([r for r in current if "classes" not in r]),
+        "learners": published_learners([r for r in current if "classes" in r]),
     }
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
 from topolocate.tasks.reports.curves import calibration_bins, error_curves, telling_names
 from topolocate.tasks.reports.page import write_page
-from topolocate.tasks.reports.published import published_classes, published_for
+from topolocate.tasks.reports.published import published_learners, published_resolvers
 from topolocate.tasks.step import step
 from topolocate.tasks.store import read_json, read_table
 
@@ -44,7 +44,7 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
         "classes": bool(result.get("classes")),
         "curves": error_curves(errors, np.array(rows["seen"], bool)),
         "calibration": calibration_bins(errors, numbers["confidence"]),
-        "history": list((result.get("model") or {}).get("history", {}).items()),
+        "history": _history(result.get("model") or {}),
     }
     with (out / "report.html").open("wb") as target:
         write_page(
@@ -52,12 +52,20 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
             target,
             result=result,
             results=[result, *map(read_json, others)],
-            published=published_for(result["corpus"]),
-            published_classes=published_classes(),
+            published=(published_learners if data["classes"] else published_resolvers)([result]),
             names=telling_names(rows["text"], errors),
             answered=int(np.isfinite(numbers["lat"]).sum()),
             data=data,
         )
+
+
+def _history(model: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each loss by epoch, with the epochs on Wikipedia that came first, if any did."""
+    before = model.get("pretrain_history", {})
+    return [
+        {"name": name, "wikipedia": before.get(name, []), "corpus": losses}
+        for name, losses in model.get("history", {}).items()
+    ]
 
 
 def _floats(column: pa.ChunkedArray) -> Floats:

@@ -56,16 +56,22 @@
   }
 
   function history(container, number) {
-    const [, losses] = data.history[number];
-    const trace = {
-      x: losses.map((_, epoch) => epoch + 1),
+    const { wikipedia, corpus } = data.history[number];
+    const trace = (name, losses, first, tone) => ({
+      name,
+      x: losses.map((_, epoch) => first + epoch),
       y: losses,
       mode: "lines+markers",
-      line: { color: colour("right"), width: 2 },
+      line: { color: colour(tone), width: 2 },
       marker: { size: 5 },
       hovertemplate: "epoch %{x}: %{y:,.4~r}<extra></extra>",
-    };
-    chart(container, [trace], { title: "Epoch", dtick: Math.ceil(losses.length / 6) }, { rangemode: "tozero" });
+    });
+    const traces = [trace("Wikipedia", wikipedia, 1, "soft"), trace("corpus", corpus, wikipedia.length + 1, "right")];
+    const x = { title: "Epoch", dtick: Math.ceil((wikipedia.length + corpus.length) / 6) };
+    chart(container, traces.filter(({ y }) => y.length), x, { rangemode: "tozero" }, {
+      showlegend: wikipedia.length > 0,
+      legend: { x: 1, xanchor: "right", y: 1, bgcolor: colour("card") },
+    });
   }
 
   function draw() {
