@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 from urllib.parse import unquote
 
 #: Tags whose content is not the running text of the page.
@@ -29,6 +30,7 @@ def normal_title(title: str) -> str:
     if "&" in title and ";" in title:
         title = html.unescape(title)
     title = " ".join(title.partition("#")[0].replace("_", " ").split()).lstrip(": ")
+    title = normalize("NFC", title)
     return title[:1].upper() + title[1:]
 
 

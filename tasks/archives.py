@@ -79,6 +79,8 @@ def _members(path: Path, name: str) -> _Members:
         # tarfile takes an archive cut off between two members for a whole one.
         if tar.fileobj is None or not tar.fileobj.read(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("no end-of-archive mark")
+        while stream.read(2**20):  # a decompressor verifies its checksum only at the very end
+            pass
 
 
 def _place(folder: Path, member: str, name: str) -> Path:
@@ -120,13 +122,6 @@ def _unpacked(path: Path, name: str, allowance: _Allowance) -> Iterator[Path]:
         ) as error:
             raise damaged(name, error) from error
         yield Path(folder)
-
-
-@contextmanager
-def unpacked(path: Path) -> Iterator[Path]:
-    """A temporary folder that holds the archive's files."""
-    with _unpacked(path, str(path), _Allowance(str(path), path.stat().st_size)) as folder:
-        yield folder
 
 
 def walk(source: Path, on_error: Callable[[InputError], None] | None = None) -> Iterator[InputFile]:

@@ -8,7 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 from topolocate.schemas.errors import InputError
 
@@ -75,8 +75,20 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
         )
 
 
+def fail(error: InputError) -> NoReturn:
+    """The `on_error` of a reader that is to stop at the first fault."""
+    raise error
+
+
 def damaged(name: str, error: Exception) -> InputError:
     return InputError(f"{name}: cut short or damaged ({error}). Copy or download it again.")
+
+
+def is_binary(head: str) -> bool:
+    """Whether a file that starts like this is UTF-16, or no text at all. A stray NUL is neither."""
+    start = head[:1024]
+    odd = len(re.findall("[\x00-\x08\ufffd]", start))
+    return "\x00" in start and odd > len(start) / 20
 
 
 def not_utf8(where: str) -> InputError:

@@ -14,7 +14,12 @@ Records = Iterator[tuple[str, Any]]
 
 # Not strict: a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"[\s,\ufeff]*")
+
+
+def _skip(text: str, at: int) -> int:
+    """Where the next record begins."""
+    return between.end() if (between := _BETWEEN.match(text, at)) else at
 
 
 def _broken(where: str, error: Exception) -> InputError:
@@ -43,9 +48,14 @@ def read_lines(
         if len(line) == MAX_RECORD:
             raise _too_long(where)
         try:
-            text = line.decode("utf-8-sig").strip().removesuffix(",")
-            if text and not text.startswith(("#", "//", "```")):
-                yield where, _DECODER.decode(text)
+            text, at = line.decode("utf-8-sig").strip(), 0
+            # Files joined with no line end between them leave two records on a line.
+            while at < len(text) and not text.startswith(("#", "//", "```")):
+                value, at = _DECODER.raw_decode(text, at)
+                at = _skip(text, at)
+                if at < len(text) and not (isinstance(value, dict) and text[at] == "{"):
+                    raise json.JSONDecodeError("Extra data", text, at)
+                yield where, value
         except UnicodeDecodeError:
             on_error(not_utf8(where))
         except (ValueError, RecursionError) as error:
@@ -60,7 +70,7 @@ def read_values(stream: BinaryIO, name: str) -> Records:
     at = buffer.index("[") + 1 if in_array else 0
     line, counted, ended = 1, 0, False
     while True:
-        at = between.end() if (between := _BETWEEN.match(buffer, at)) else at
+        at = _skip(buffer, at)
         line, counted = line + buffer.count("\n", counted, at), at
         where = f"{name}, line {line}"
         if in_array and buffer.startswith("]", at):

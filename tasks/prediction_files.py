@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import pyarrow as pa
 
@@ -12,7 +12,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Prediction
 from topolocate.tasks.corpora.native import TOPONYM, kind_of, starts_as_json
 from topolocate.tasks.fields import Columns, Record, quote
-from topolocate.tasks.files import damaged, open_binary, read_head, suffix
+from topolocate.tasks.files import damaged, fail, open_binary, read_head, suffix
 from topolocate.tasks.json_records import read_json_records, read_values
 from topolocate.tasks.store import read_rows
 from topolocate.tasks.tabular import read_records
@@ -30,10 +30,6 @@ _COLUMNS: Columns = {
 _REQUIRED = ("doc_id", "start", "end", "lat", "lon")
 #: The apostrophe that `resolve --format csv` puts before what a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=\s*[-=+@])")
-
-
-def _raise(error: InputError) -> NoReturn:
-    raise error
 
 
 def _from_parquet(path: Path) -> Iterator[Record]:
@@ -69,7 +65,7 @@ def _from_json(path: Path, head: str) -> Iterator[Record]:
         if re.search(r'"features"\s*:\s*\[', head):
             records = read_values(stream, str(path))
         else:
-            records = read_json_records(stream, str(path), head, _raise)
+            records = read_json_records(stream, str(path), head, fail)
         for where, content in records:
             match content:
                 case {"type": "FeatureCollection", "features": list(features)}:

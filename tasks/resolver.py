@@ -1,6 +1,6 @@
 """Resolve a stream of texts: recognise the toponyms that are not marked, then locate them all."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,13 +20,15 @@ BATCH_DOCUMENTS = 512
 BATCH_CHARACTERS = 200_000
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def _batches(
+    documents: Iterable[Document], idle: Callable[[], bool] | None
+) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:
         batch.append(document)
         size += len(document.text)
-        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS or (idle and idle()):
             yield batch
             batch, size = [], 0
     if batch:
@@ -48,9 +50,13 @@ class Pipeline:
         return cls(Recogniser(places, ner or DEFAULT_NER), load_model(folder, places))
 
     def results(
-        self, documents: Iterable[Document], explain: bool = False
+        self,
+        documents: Iterable[Document],
+        explain: bool = False,
+        idle: Callable[[], bool] | None = None,
     ) -> Iterator[tuple[Document, list[Prediction]]]:
-        for batch in _batches(documents):
+        """`idle` says when the next document may be long in coming, so that none waits for it."""
+        for batch in _batches(documents, idle):
             marked = self.recogniser.recognise(batch)
             # Users' ids may repeat, and models may tell documents apart by id.
             numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]

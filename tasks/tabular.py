@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,15 @@ from typing import TextIO
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.fields import Columns, Record, match_headers, quote
-from topolocate.tasks.files import MAX_DOCUMENT, MAX_RECORD, not_utf8, open_binary, read_head
+from topolocate.tasks.files import (
+    MAX_DOCUMENT,
+    MAX_RECORD,
+    fail,
+    is_binary,
+    not_utf8,
+    open_binary,
+    read_head,
+)
 
 __all__ = ["Record", "find_header", "read_records"]
 
@@ -71,9 +80,9 @@ def _header(
     start = read_head(path, name)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f'{name}: a workbook or an archive. Save the table as "CSV UTF-8".')
-    if b"\x00" in start[:1024]:
-        raise not_utf8(name)
     head = start.decode("utf-8-sig", errors="replace")
+    if is_binary(head):
+        raise not_utf8(name)
     if not head.strip():
         raise InputError(f"{name}: the file is empty. It needs the columns {', '.join(required)}.")
     header = find_header(head, columns, required)
@@ -92,38 +101,74 @@ def _header(
     return header
 
 
-def _lines(stream: TextIO) -> Iterator[str]:
-    while line := stream.readline(MAX_RECORD):
+class _Lines:
+    """A file's lines. Those of the row in hand are kept, so that they can be read again."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.row: list[str] = []
+        self.again: deque[str] = deque()
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self.again.popleft() if self.again else self._stream.readline(MAX_RECORD)
+        if not line:
+            raise StopIteration
         if len(line) == MAX_RECORD:
             raise csv.Error("line over the limit")
-        yield line
+        self.row.append(line)
+        return line
 
 
-def _rows(path: Path, name: str, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _over_limit(where: str) -> InputError:
+    return InputError(
+        f"{where}: a cell is over the limit of {MAX_DOCUMENT:,} characters. "
+        "Split the document, or close its quotation mark."
+    )
+
+
+def _rows(
+    path: Path, name: str, header: Header, refuse: Callable[[InputError], None]
+) -> Iterator[tuple[int, list[str]]]:
     """The rows below the header, numbered."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-    number = header.row
+    number, adrift = header.row, False
     # Undecodable bytes are kept as surrogates, so that the message can name their row.
     with io.TextIOWrapper(
         open_binary(path, name), encoding="utf-8-sig", errors="surrogateescape", newline=""
     ) as stream:
-        lines, delimiter = _lines(stream), header.delimiter
+        lines, delimiter = _Lines(stream), header.delimiter
         try:
             list(islice(csv.reader(lines, delimiter=delimiter), header.row))
-            rows = csv.reader(
-                lines, delimiter=delimiter, skipinitialspace=header.padded, strict=True
-            )
-            for number, cells in enumerate(rows, header.row + 1):
-                yield number, cells
         except csv.Error as error:
-            problem = (
-                f"a cell is over the limit of {MAX_DOCUMENT:,} characters. Split the document, "
-                "or close its quotation mark"
-                if "limit" in str(error)
-                else f"a quotation mark is out of place ({error}). Put the whole cell in "
-                'quotation marks, and write those inside it as ""'
-            )
-            raise InputError(f"{name}, row {number + 1}: {problem}.") from error
+            raise _over_limit(f"{name}, row {header.row}") from error
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=header.padded, strict=True)
+        while True:
+            lines.row, where = [], f"{name}, row {number + 1}"
+            try:
+                cells = next(rows)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if "limit" in str(error):
+                    raise _over_limit(where) from error
+                refuse(
+                    InputError(
+                        f"{where}: a quotation mark is out of place ({error}). Put the whole cell "
+                        'in quotation marks, and write those inside it as "".'
+                    )
+                )
+                # An unclosed quotation mark has swallowed the rows after it.
+                lines.again.extendleft(reversed(lines.row[1:]))
+                number, adrift = number + 1, True
+                continue
+            # What follows a broken cell may be more of its text, up to the next whole row.
+            adrift = adrift and len(cells) != len(header.cells)
+            if not adrift:
+                number += 1
+                yield number, cells
 
 
 def _fault(where: str, cells: list[str], header: Header) -> InputError | None:
@@ -146,7 +191,7 @@ def read_records(
     *,
     headerless: bool = False,
     name: str | None = None,
-    on_error: Callable[[InputError], None] | None = None,
+    on_error: Callable[[InputError], None] = fail,
 ) -> Iterator[Record]:
     """Stream the rows of a delimited table, plain or compressed.
 
@@ -156,13 +201,12 @@ def read_records(
     """
     name = name or str(path)
     header = _header(path, name, {"lat": (), "lon": (), **columns}, list(required), headerless)
-    for number, cells in _rows(path, name, header):
-        if cells == header.cells or not "".join(cells).strip():
+    for number, cells in _rows(path, name, header, on_error):
+        # Backticks are the fence of a table that was copied from Markdown.
+        if cells == header.cells or "".join(cells).strip() in ("", "```"):
             continue
         where = f"{name}, row {number}"
         if fault := _fault(where, cells, header):
-            if on_error is None:
-                raise fault
             on_error(fault)
             continue
         cells += [""] * (len(header.cells) - len(cells))

@@ -1,9 +1,10 @@
 """Read the texts to resolve: text files, folders, archives, any corpus format, standard input."""
 
 import io
+import select
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -14,12 +15,13 @@ from topolocate.tasks.archives import InputFile, is_archive, walk
 from topolocate.tasks.corpora import native
 from topolocate.tasks.corpora.draft import Draft, Ledger, Source
 from topolocate.tasks.corpora.formats import finish, format_of, source_of
-from topolocate.tasks.files import MAX_DOCUMENT, MAX_RECORD, not_utf8, open_binary
+from topolocate.tasks.files import MAX_DOCUMENT, MAX_RECORD, is_binary, not_utf8, open_binary
 from topolocate.tasks.json_records import is_indented, read_lines
+from topolocate.tasks.progress import log
 
 
 def _plain_text(source: Source, doc_id: str | None) -> Iterator[Draft]:
-    if "\x00" in source.head[:1024] or source.head.startswith(("%PDF-", "{\\rtf")):
+    if is_binary(source.head) or source.head.startswith(("%PDF-", "{\\rtf", "PK\x03\x04")):
         raise InputError(f"{source.name}: not a text file. Save it as plain text, CSV or JSONL.")
     # Line ends stay as they are, so that offsets point into the user's own file.
     stream = open_binary(source.path, source.name)
@@ -63,9 +65,24 @@ def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Docume
 
 def from_record(record: Mapping[str, Any], position: int) -> Document:
     """One native record given in Python, checked as a line of JSONL is."""
-    ledger = Ledger(position=position)
+    ledger = Ledger(corpus=False, position=position)
     drafts = native.drafts(iter([(f"text {position}", record)]), ledger)
     return next(finish(drafts, ledger, published=False))[1]
+
+
+def _read_source(source: Path | None, prefix: bool, ledger: Ledger) -> Iterator[Document]:
+    before = ledger.position
+    if source is None:
+        yield from _read_stream(sys.stdin.buffer, "standard input", ledger)
+    elif source.is_fifo():
+        with source.open("rb") as pipe:
+            yield from _read_stream(pipe, str(source), ledger)
+    else:
+        for file in walk(source, ledger.refuse):
+            name = Path(source, file.inner).as_posix() if prefix else file.inner or source.name
+            yield from _read_file(file, name, ledger)
+    if ledger.position == before:
+        log.warning("%s holds no text.", source or "standard input")
 
 
 def read_texts(source: Path | None, on_error: Callable[[InputError], None]) -> Iterator[Document]:
@@ -74,12 +91,26 @@ def read_texts(source: Path | None, on_error: Callable[[InputError], None]) -> I
     A document or file that cannot be read goes to `on_error`, and the rest follow. A source that
     cannot be opened at all raises.
     """
-    ledger = Ledger(on_error)
-    if source is None:
-        yield from _read_stream(sys.stdin.buffer, "standard input", ledger)
-    elif source.is_fifo():
-        with source.open("rb") as pipe:
-            yield from _read_stream(pipe, str(source), ledger)
-    else:
-        for file in walk(source, on_error):
-            yield from _read_file(file, file.inner or source.name, ledger)
+    return _read_source(source, False, Ledger(on_error, corpus=False))
+
+
+def read_all(
+    sources: Sequence[Path | None], on_error: Callable[[InputError], None]
+) -> Iterator[Document]:
+    """`read_texts` of several. Positions run on, and a text file's id is its path as given."""
+    ledger, several = Ledger(on_error, corpus=False), len(sources) > 1
+    for source in sources:
+        try:
+            yield from _read_source(source, several, ledger)
+        except InputError as error:
+            if not several:
+                raise
+            ledger.refuse(error)
+
+
+def input_is_idle() -> bool:
+    """Whether standard input is a pipe or terminal that has sent nothing more for a moment."""
+    try:
+        return not select.select([sys.stdin.buffer], [], [], 0.002)[0]
+    except (OSError, ValueError):  # not a real file, or Windows
+        return False

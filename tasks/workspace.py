@@ -20,6 +20,10 @@ RESERVED = ("inbox", "index.html")
 
 
 def read_config(path: Path) -> Config:
+    # Notepad adds ".txt" without showing it, and the settings would be passed over in silence.
+    for near in () if path.exists() else sorted(path.parent.glob("[Tt]*")):
+        if near.name.lower() in (path.name, f"{path.name}.txt"):
+            raise SettingsError(f"{near}: is not read under this name. Rename it {path.name}.")
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
     except UnicodeDecodeError as error:

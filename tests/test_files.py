@@ -10,7 +10,7 @@ import pytest
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks import archives, files
-from topolocate.tasks.archives import unpacked, walk
+from topolocate.tasks.archives import walk
 from topolocate.tasks.files import files_in, is_stray, open_binary, stem
 
 COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress]
@@ -111,8 +111,9 @@ def test_members_cannot_leave(tmp_path, monkeypatch, pack, name):
 def test_links_are_not_followed(tmp_path):
     (tmp_path / "outside").mkdir()
     (tmp_path / "a.tar").write_bytes(tarred({"link/a.txt": b"x"}, link=tmp_path / "outside"))
-    with unpacked(tmp_path / "a.tar") as folder:
-        assert (folder / "link" / "a.txt").read_bytes() == b"x"
+    assert [(f.inner, f.path.read_bytes()) for f in walk(tmp_path / "a.tar")] == [
+        ("link/a.txt", b"x")
+    ]
     assert not list((tmp_path / "outside").iterdir())
 
 

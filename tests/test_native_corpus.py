@@ -56,6 +56,8 @@ def read(tmp_path):
     [
         "\n".join(map(json.dumps, RECORDS)),
         "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)) + "\r\n",
+        "\r".join(map(json.dumps, RECORDS)),
+        "\ufeff".join(map(json.dumps, RECORDS)),
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent=2),
         "\n".join(json.dumps(record, indent=2) for record in RECORDS),
@@ -95,13 +97,23 @@ def test_names_take_whole_free_words_in_order(read):
         (unicodedata.normalize("NFD", "Un café à Bogotá."), 10, 16, "Bogota\u0301", "accents"),
         ("🌧🌧 in Paris now", 6, 11, "Paris", None),
         ("🌧🌧 in Paris now", 8, 13, "Paris", "UTF-16"),
-        ("Hi\r\nthe Parisians", 8, 13, "Paris", None),
+        ("Él llegó a Bogotá hoy", 13, 20, "Bogotá", "UTF-8 bytes"),
     ],
 )
 def test_offsets_counted_another_way(read, text, start, end, name, reason):
     [document], counts = read(line(PARIS | {"start": start, "end": end}, text=text))
     assert document.toponyms[0].text == name
     assert [reason in key for key in counts["repaired"]] == ([True] if reason else [])
+
+
+@pytest.mark.parametrize("text", ["Hi\r\nthe Parisians", "éééééé: Parisians"])
+def test_a_span_inside_a_word_stays_and_is_doubted_unless_it_is_named(read, caplog, text):
+    inside = PARIS | {"start": 8, "end": 13}
+    read(line(inside | {"text": "Paris"}, text=text))
+    assert not caplog.text
+    documents, counts = read(line(inside, text=text) + line(PARIS))
+    assert (documents[0].toponyms[0].start, counts["repaired"]) == (8, {})
+    assert "line 1, toponym 1: the span 8..13 is 'Paris', which cuts a word" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -118,6 +130,7 @@ def test_offsets_counted_another_way(read, text, start, end, name, reason):
         (line(PARIS | {"start": -1}), "outside its text"),
         (line(PARIS | {"end": 12}), "holds no text"),
         (line(PARIS | {"start": 13, "end": 18}), "count from 1"),
+        (line(PARIS | {"end": 16}), r"1 of 1 spans cut a word.* toponym 1: .* is 'Pari'"),
         (line(PARIS | {"text": "Texas"}), r"is 'Paris', not 'Texas'\. The name is at 19\.\.24"),
         (line("Rome"), "'Rome' is not in the text"),
         (line("Paris", "Paris"), "toponym 2: 'Paris' is listed more than"),
@@ -126,6 +139,7 @@ def test_offsets_counted_another_way(read, text, start, end, name, reason):
         (line(PARIS, PARIS | {"lat": 1}), "listed twice"),
         (line(PARIS, id=7) * 2, "line 2: the id '7' is a duplicate: .*line 1"),
         ("id,text,toponym\na,A,A\na,B,B\n", "row 3: the id 'a' is a duplicate: .*row 2"),
+        ("id,text,toponym\na,A B,A\na,A  B,B\n", "From character 2 it has 'B', and this row ' B'"),
         (line("Paris"), "topolocate annotate"),
         ("id,text\na,In Paris\n", "topolocate annotate"),
         (line(PARIS, split="tset"), "split is 'tset'"),

@@ -64,6 +64,14 @@ def test_a_config_as_windows_saves_it(tmp_path):
     assert (run.experiments, run.folds) == (("fast", "lookup"), 10)
 
 
+@pytest.mark.parametrize("name", ["topolocate.toml.txt", "Topolocate.TOML"])
+def test_a_misnamed_config_is_not_passed_over(tmp_path, command, name):
+    (tmp_path / name).write_text("[run]\nfold = 10")
+    result = command("status", "-w", tmp_path)
+    # A file system that ignores case reads the second.
+    assert result.exit_code == 2 and name.lower() in result.stderr.lower()
+
+
 def test_flags_win_over_a_table_and_the_table_over_its_preset():
     tables = {"mine": {"base": "paper-bert+wiki", "nside": 128, "units": 64}}
     experiment = build_experiment("mine+geo", tables, {"units": 32})

@@ -1,6 +1,8 @@
 import gzip
 import io
 import os
+import select
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -8,11 +10,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import COMMAND
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.files import MAX_DOCUMENT
-from topolocate.tasks.texts import from_record, read_texts
+from topolocate.tasks.texts import from_record, read_all, read_texts
 
 
 def read(source):
@@ -70,6 +73,45 @@ def test_a_table_of_texts(tmp_path):
     documents, [error] = read(saved(tmp_path / "a.csv", content))
     assert documents == [Document("007", " In\r\nOslo"), Document("c", "Rome")]
     assert "row 3" in error
+
+
+@pytest.mark.parametrize(
+    "row", [b'b,"Go," he said\n', b'b,"Never closed\n', b'b,"One\n"two" and\nthree"\n']
+)
+def test_a_stray_quotation_mark_loses_its_own_row_only(tmp_path, row):
+    content = b"id,text\na,Oslo\n" + row + b'c,Rome\nd,"Bern,\nBasel"\n'
+    documents, errors = read(saved(tmp_path / "a.csv", content))
+    assert [d.text for d in documents] == ["Oslo", "Rome", "Bern,\nBasel"]
+    assert "row 3: a quotation mark" in errors[0]
+
+
+def test_a_stray_nul_is_not_taken_for_another_encoding(tmp_path):
+    text = "Floods closed the port of Mombasa.\0"
+    saved(tmp_path / "a.txt", text.encode())
+    saved(tmp_path / "b.csv", f"```\nid,text\nb,{text}\n```\n".encode())
+    saved(tmp_path / "c.txt", text.encode("utf-16-le"))
+    documents, [error] = read(tmp_path)
+    assert documents == [Document("a.txt", text), Document("b", text)]
+    assert "c.txt" in error
+
+
+def test_several_sources_give_distinct_ids(tmp_path, caplog):
+    names = ["x/a.txt", "y/a.txt", "b.jsonl", "c.jsonl"]
+    paths = [saved(tmp_path / n, b'{"text": "A"}' if "json" in n else b"A") for n in names]
+    errors = []
+    sources = [tmp_path / "x", *paths[1:], tmp_path / "gone", saved(tmp_path / "empty.csv", b"")]
+    ids = [document.id for document in read_all(sources, errors.append)]
+    assert ids == [str(paths[0]), str(paths[1]), "2", "3"]
+    assert len(errors) == 1 and "empty.csv holds no text" in caplog.text
+
+
+def test_a_live_pipe_is_answered_line_by_line():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "resolve", "-"], **pipes, bufsize=0) as process:
+        for name in (b"Oslo", b"Nairobi"):
+            process.stdin.write(b'{"text": "In %s", "toponyms": ["%s"]}\n' % (name, name))
+            assert select.select([process.stdout], [], [], 120)[0]
+            assert name in process.stdout.readline()
 
 
 def test_one_bad_row_loses_its_own_document_only(tmp_path):

@@ -86,7 +86,14 @@ def test_degrees_minutes_and_seconds(lat, lon):
 
 @pytest.mark.parametrize(
     "title",
-    ["são_Paulo", " São  Paulo#History", ":São Paulo", "S%C3%A3o Paulo", "S&atilde;o Paulo"],
+    [
+        "são_Paulo",
+        " São  Paulo#History",
+        ":São Paulo",
+        "S%C3%A3o Paulo",
+        "S&atilde;o Paulo",
+        "Sa\u0303o Paulo",
+    ],
 )
 def test_titles(title):
     assert wikitext.normal_title(title) == "São Paulo"

@@ -30,7 +30,7 @@ _ignore_case = click.option("--ignore-case", is_flag=True, help="Match names in 
 @contextmanager
 def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[Iterator[Document]]:
     """Yield the documents. A bad one is reported and left out, and makes the exit status 1."""
-    from topolocate.tasks.texts import read_texts
+    from topolocate.tasks.texts import read_all
 
     if output and output.exists() and any(f.exists() and output.samefile(f) for f in files):
         raise click.UsageError(f"{output} is also an input. Write to another file.")
@@ -41,16 +41,7 @@ def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[It
         failed = True
         say(f"Error: {error}")
 
-    def documents() -> Iterator[Document]:
-        for file in files:
-            try:
-                yield from read_texts(None if str(file) == "-" else file, report)
-            except InputError as error:
-                if len(files) == 1:
-                    raise
-                report(error)
-
-    yield documents()
+    yield read_all([None if str(file) == "-" else file for file in files], report)
     if failed:
         raise SystemExit(1)
 
@@ -105,6 +96,7 @@ def resolve(
     from topolocate.flows.gazetteer import built_index
     from topolocate.tasks.outputs import write_results
     from topolocate.tasks.resolver import Pipeline
+    from topolocate.tasks.texts import input_is_idle
 
     ending = output.suffix[1:].lower() if output else None
     format = format or (ending if ending in FORMATS else "jsonl")
@@ -112,7 +104,8 @@ def resolve(
         raise click.UsageError("Parquet is not for a terminal. Add -o FILE.")
     pipeline = Pipeline.open(model, built_index(workspace), ner)
     with _reading(files, output) as documents, _writing(output) as target:
-        write_results(pipeline.results(documents, explain=format == "html"), format, target)
+        idle = input_is_idle if files == (Path("-"),) else None
+        write_results(pipeline.results(documents, format == "html", idle), format, target)
 
 
 @click.command()

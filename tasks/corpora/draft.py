@@ -48,9 +48,12 @@ class Ledger:
     """What became of the input: rows dropped and repaired, by reason, and documents refused."""
 
     on_error: Callable[[InputError], None] | None = None
+    corpus: bool = True  # or else texts to resolve
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
     readers: set[str] = field(default_factory=set)
+    doubts: int = 0  # spans that begin or end inside a word, with no name to confirm them
+    first_doubt: str = ""
     position: int = 0  # of the next document. A refused one keeps its place.
 
     def refuse(self, error: InputError) -> None:

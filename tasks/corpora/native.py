@@ -74,36 +74,42 @@ def mark_of(record: Record) -> Mark:
     )
 
 
-def draft_of(record: Record, marks: list[Mark] | None) -> Draft:
-    split = record.text("split").lower()
-    # Without toponyms these keys mean nothing here, and other datasets use them for other things.
-    if marks is not None and split and split not in SPLITS:
+def draft_of(record: Record, marks: list[Mark] | None, ledger: Ledger) -> Draft:
+    draft = Draft(record.where, record.text("id"), record.text("text", strip=False), marks)
+    # In a text to resolve these keys mean nothing, and other datasets use them for other things.
+    if not ledger.corpus:
+        return draft
+    split, labels = record.text("split").lower(), record.text("labels").lower() or "human"
+    if split and split not in SPLITS:
         raise record.error(f"split is {quote(split)}. Write train or test, or leave it out.")
-    labels = _LABELS.get(str(record.values.get("labels")).strip().lower(), "human")
-    text = record.text("text", strip=False)
-    return Draft(record.where, record.text("id"), text, marks, SPLITS.get(split), labels)
+    if labels not in _LABELS:
+        raise record.error(
+            f"labels is {quote(labels)}. Say who gave the coordinates: human, model or machine."
+        )
+    draft.split, draft.labels = SPLITS.get(split), _LABELS[labels]
+    return draft
 
 
-def _draft(where: str, content: object) -> Draft:
+def _draft(where: str, content: object, ledger: Ledger) -> Draft:
     record = Record.of_object(where, content, _JSON_DOCUMENT)
     if record.values.get("text") is None:
         raise record.error('there is no "text". A record looks like {"id": "a1", "text": "..."}.')
     items = record.values.get("toponyms")
     if items is None:
-        return draft_of(record, None)
+        return draft_of(record, None, ledger)
     if not isinstance(items, list | tuple | np.ndarray):
         raise record.error(f'"toponyms" should be a list, and is {quote(items)}.')
     marks = []
     for number, item in enumerate(items, 1):
         fields = {"text": item} if isinstance(item, str) else item
         marks.append(mark_of(Record.of_object(f"{where}, toponym {number}", fields, _JSON_TOPONYM)))
-    return draft_of(record, marks)
+    return draft_of(record, marks, ledger)
 
 
 def drafts(records: Records, ledger: Ledger) -> Iterator[Draft]:
     for where, content in records:
         try:
-            yield _draft(where, content)
+            yield _draft(where, content, ledger)
         except InputError as error:
             ledger.refuse(error)
 

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from os.path import commonprefix
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.corpora.draft import Draft, Ledger, Source
@@ -46,16 +47,18 @@ def _count_rows(source: Source) -> Counter[str | bytes]:
     return counts
 
 
-def _add_row(draft: Draft | None, record: Record) -> Draft:
+def _add_row(draft: Draft | None, record: Record, ledger: Ledger) -> Draft:
     text = record.text("text", strip=False)
     if draft is None:
-        draft = draft_of(record, [])
+        draft = draft_of(record, [], ledger)
     elif not draft.text:
         draft.text = text
     elif text and text != draft.text:
+        at = len(commonprefix([text, draft.text]))
         raise record.error(
             f"the id {quote(draft.id)} is a duplicate: {draft.where} has it with another text. "
-            "Give each document an id of its own."
+            f"From character {at} it has {draft.text[at : at + 20]!r}, and this row "
+            f"{text[at : at + 20]!r}. Make them the same, or give each document an id of its own."
         )
     mark = mark_of(record)
     if draft.marks is not None and (mark.start, mark.end, mark.text, mark.point) != (None,) * 4:
@@ -69,14 +72,14 @@ def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
     pending: dict[str | bytes, Draft | InputError] = {}
     for record in _records(source, ledger.refuse):
         if not _is_marked(record):
-            yield draft_of(record, None)
+            yield draft_of(record, None, ledger)
             continue
         remaining = _count_rows(source) if remaining is None else remaining
         key = _key(record)
         remaining[key] -= 1
         if not isinstance(draft := pending.get(key), InputError):
             try:
-                pending[key] = _add_row(draft, record)
+                pending[key] = _add_row(draft, record, ledger)
             except InputError as error:
                 pending[key] = error
         while pending and remaining[first := next(iter(pending))] <= 0:

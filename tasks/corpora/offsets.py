@@ -6,9 +6,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.corpora.draft import Ledger, Mark
 from topolocate.tasks.fields import quote
+from topolocate.tasks.progress import log
 
 #: Takes a start and an end as they were counted, and gives them in characters of the text.
 _Shift = Callable[[int, int], tuple[int, int]]
@@ -48,6 +51,10 @@ def _skipping(uncounted: Iterable[int], *, part_of_word: bool = False) -> _Shift
     return lambda start, end: (start + bisect_right(places, start), end + before_end(places, end))
 
 
+def _discounting(extra: list[int]) -> _Shift:
+    return lambda start, end: (start - bisect_left(extra, start), end - bisect_left(extra, end))
+
+
 def _shifts(text: str) -> Iterator[tuple[str, _Shift]]:
     def places(pattern: str) -> list[int]:
         return [match.start() for match in re.finditer(pattern, text)]
@@ -59,10 +66,11 @@ def _shifts(text: str) -> Iterator[tuple[str, _Shift]]:
     if accents := places("[\u0300-\u036f]"):
         yield "offsets left out combining accents", _skipping(accents, part_of_word=True)
     if wide := [at + n for n, at in enumerate(places("[\U00010000-\U0010ffff]"))]:
-        yield (
-            "offsets counted UTF-16 units",
-            lambda start, end: (start - bisect_left(wide, start), end - bisect_left(wide, end)),
-        )
+        yield "offsets counted UTF-16 units", _discounting(wide)
+    if not text.isascii():
+        # The bytes that do not begin a character.
+        tails = np.flatnonzero(np.frombuffer(text.encode(), np.uint8) >> 6 == 2).tolist()
+        yield "offsets counted UTF-8 bytes", _discounting(tails)
 
 
 def _moved(mark: Mark, shift: _Shift) -> Mark:
@@ -72,17 +80,44 @@ def _moved(mark: Mark, shift: _Shift) -> Mark:
     return replace(mark, start=start, end=end)
 
 
+def _loses_capital(text: str, old: Mark, new: Mark) -> bool:
+    """The "Paris" of "Parisians" must not move to a word that merely has the right length."""
+    if old.text or old.start is None or new.start is None:
+        return False
+    starts_word = text[old.start : old.start + 1].isupper() and not _splits_word(text, old.start)
+    return starts_word and not text[new.start : new.start + 1].isupper()
+
+
+def doubt(text: str, mark: Mark, start: int, end: int, ledger: Ledger) -> None:
+    """Count a span that cuts a word, and warn of the first. It may be meant, as in "#NYCFloods"."""
+    if mark.text or is_whole(text, start, end):
+        return
+    ledger.doubts += 1
+    if ledger.doubts == 1:
+        around = text[max(0, start - 10) : end + 10]
+        ledger.first_doubt = (
+            f"{mark.where}: the span {start}..{end} is {quote(text[start:end])}, which cuts a word "
+            f"in {quote(around)}. Offsets count characters from 0, and the end is exclusive. If it "
+            "is right, give the toponym's name with it."
+        )
+        log.warning("%s", ledger.first_doubt)
+
+
 def recount(text: str, marks: list[Mark], ledger: Ledger) -> list[Mark]:
     """The marks as they are, unless some do not fit and one other way of counting fits them all.
 
-    Editors change line ends and accents without a word, and JavaScript counts an emoji as two.
+    Editors change line ends and accents without a word, JavaScript counts an emoji as two, and Go
+    and Rust count bytes.
     """
     misfit = next((mark for mark in marks if not _fits(text, mark)), None)
     if misfit is None:
         return marks
     for reason, shift in _shifts(text):
         moved = [_moved(mark, shift) for mark in marks]
-        if all(_fits(text, mark) for mark in moved):
+        if all(
+            _fits(text, new) and not _loses_capital(text, old, new)
+            for old, new in zip(marks, moved, strict=True)
+        ):
             ledger.repaired[reason] += sum(a != b for a, b in zip(marks, moved, strict=True))
             return moved
     if all(_fits(text, _moved(mark, lambda start, end: (start - 1, end - 1))) for mark in marks):

@@ -95,6 +95,11 @@ def read_corpus(out: Path, *, source: Path) -> None:
     write_documents(out, counted(documents))
     if not counts["located"]:
         raise _unlocated(source)
+    if ledger.doubts > counts["toponyms"] / 2:
+        raise InputError(
+            f"{source}: {ledger.doubts:,} of {counts['toponyms']:,} spans cut a word, so the "
+            f"offsets do not fit the text. The first is at {ledger.first_doubt}"
+        )
     if "test" in splits and None in splits:
         raise InputError(
             f"{source}: the document {quote(splits['test'])} is in the test part, and "

@@ -8,7 +8,7 @@ from typing import Literal
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Toponym
 from topolocate.tasks.corpora.draft import Ledger, Mark
-from topolocate.tasks.corpora.offsets import is_named, is_whole, recount
+from topolocate.tasks.corpora.offsets import doubt, is_named, is_whole, recount
 from topolocate.tasks.fields import quote
 
 #: How far from its offsets a published corpus's phrase is looked for, in characters.
@@ -137,7 +137,9 @@ def _place(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
         if mark.start is None and mark.end is None:
             named.append(mark)
         else:
-            placed.append(_by_offsets(text, mark))
+            start, end, mark = _by_offsets(text, mark)
+            doubt(text, mark, start, end, ledger)
+            placed.append((start, end, mark))
     return placed + _by_names(text, named, placed, ledger) if named else placed
 
 
