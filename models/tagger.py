@@ -2,9 +2,9 @@
 
 import errno
 import re
-import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from topolocate.models.encoder import run_sorted
 from topolocate.models.entities import COLUMNS, Tags
+from topolocate.models.transformer import has_bfloat16
 from topolocate.schemas.errors import ModelError
 
 #: Longer passages cost more for each token, and NER models are trained on sentences.
 PASSAGE_CHARACTERS = 800
+_STEP = 8  # of the widths to which rows are padded
 
 _KINDS = {
     "place": ("LOC", "GPE", "LOCATION"),
@@ -84,7 +86,7 @@ def _pretrained(auto: Any, source: str) -> Any:
 class Tagger:
     """Any Hugging Face token classifier with a label for places: a name on the hub, or a folder."""
 
-    def __init__(self, source: str, *, int8: bool = False) -> None:
+    def __init__(self, source: str) -> None:
         self.tokenizer = _pretrained(transformers.AutoTokenizer, source)
         config = _pretrained(transformers.AutoConfig, source)
         self._columns = _columns(config.id2label)
@@ -106,15 +108,8 @@ class Tagger:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self.batch_tokens = 16_384 if self._device == "cuda" else 1024
         model = _pretrained(transformers.AutoModelForTokenClassification, source)
-        self.model = model.float().to(self._device).eval()
-        if int8:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                q = torch.ao.quantization
-                q.quantize_dynamic(
-                    self.model, {torch.nn.Linear: q.per_channel_dynamic_qconfig}, inplace=True
-                )
-            self.batch_tokens = 1
+        precision = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
+        self.model = model.to(self._device, precision).eval()
         self.rarity = lru_cache(maxsize=2**17)(self._rarity)
 
     def _rarity(self, word: str) -> tuple[int, int]:
@@ -146,13 +141,7 @@ class Tagger:
             split_special_tokens=True,  # "[SEP]" in a user's text is text
         )
         ids = encodings["input_ids"]
-        probabilities = dict(
-            run_sorted(
-                [len(row) for row in ids],
-                self.batch_tokens,
-                lambda batch: self.forward([ids[index] for index in batch]),
-            )
-        )
+        probabilities = dict(self.run(ids))
         rows: list[list[tuple[int, Tags]]] = [[] for _ in texts]
         for row, text in enumerate(encodings["overflow_to_sample_mapping"]):
             starts, ends = np.array(encodings["offset_mapping"][row], np.int64).reshape(-1, 2).T
@@ -160,9 +149,26 @@ class Tagger:
             rows[text].append((0, Tags(ends[real], probabilities[row][real])))
         return [Tags.joined(parts) for parts in rows]
 
-    def forward(self, rows: list[list[int]]) -> list[NDArray[np.float32]]:
+    def run(self, rows: list[list[int]]) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """Each row's index and `COLUMNS`, in any order.
+
+        Padding changes how sums are rounded, by up to 0.03 of a probability in bfloat16. So a row
+        is padded to a width that depends on itself alone, whatever else is in its batch.
+        """
+        by_width = defaultdict(list)
+        for index, row in enumerate(rows):
+            by_width[min((len(row) // _STEP + 1) * _STEP, self._max_tokens)].append(index)
+        for width, group in by_width.items():
+            forward = partial(self._forward, [rows[index] for index in group], width)
+            for at, output in run_sorted([width] * len(group), self.batch_tokens, forward):
+                yield group[at], output
+
+    def _forward(
+        self, group: list[list[int]], width: int, batch: list[int]
+    ) -> list[NDArray[np.float32]]:
+        rows = [group[index] for index in batch]
         lengths = np.array([len(row) for row in rows])
-        mask = np.arange(max(lengths.max(), 1)) < lengths[:, None]
+        mask = np.arange(width) < lengths[:, None]
         ids = np.full(mask.shape, self.tokenizer.pad_token_id or 0)
         ids[mask] = np.concatenate(rows)
         with torch.inference_mode():
@@ -170,5 +176,5 @@ class Tagger:
                 input_ids=torch.from_numpy(ids).to(self._device),
                 attention_mask=torch.from_numpy(mask).long().to(self._device),
             ).logits
-            padded = logits.softmax(-1).cpu().numpy() @ self._columns
+            padded = logits.float().softmax(-1).cpu().numpy() @ self._columns
         return [row[:length] for row, length in zip(padded, lengths, strict=True)]
