@@ -27,6 +27,8 @@ __all__ = ["Record", "find_header", "read_records"]
 #: Titles, notes and empty rows may push the header down to this row.
 HEADER_ROWS = 30
 _DELIMITERS = ",;\t|"
+#: After faults a file may be read this many times over, which keeps the time linear.
+_REREADS = 10
 
 
 @dataclass(frozen=True)
@@ -108,12 +110,18 @@ class _Lines:
         self._stream = stream
         self.row: list[str] = []
         self.again: deque[str] = deque()
+        self.read = self.read_again = 0  # characters
 
     def __iter__(self) -> "_Lines":
         return self
 
     def __next__(self) -> str:
-        line = self.again.popleft() if self.again else self._stream.readline(MAX_RECORD)
+        if self.again:
+            line = self.again.popleft()
+            self.read_again += len(line)
+        else:
+            line = self._stream.readline(MAX_RECORD)
+            self.read += len(line)
         if not line:
             raise StopIteration
         if len(line) == MAX_RECORD:
@@ -154,12 +162,13 @@ def _rows(
             except csv.Error as error:
                 if "limit" in str(error):
                     raise _over_limit(where) from error
-                refuse(
-                    InputError(
-                        f"{where}: a quotation mark is out of place ({error}). Put the whole cell "
-                        'in quotation marks, and write those inside it as "".'
-                    )
+                problem = (
+                    f"{where}: a quotation mark is out of place ({error}). Put the whole cell in "
+                    'quotation marks, and write those inside it as "".'
                 )
+                if lines.read_again > _REREADS * lines.read:
+                    raise InputError(f"{problem} The rows after it were not read.") from error
+                refuse(InputError(problem))
                 # An unclosed quotation mark has swallowed the rows after it.
                 lines.again.extendleft(reversed(lines.row[1:]))
                 number, adrift = number + 1, True

@@ -85,6 +85,11 @@ def test_a_stray_quotation_mark_loses_its_own_row_only(tmp_path, row):
     assert "row 3: a quotation mark" in errors[0]
 
 
+def test_a_table_of_nothing_but_stray_quotation_marks_is_given_up(tmp_path):
+    _, errors = read(saved(tmp_path / "a.csv", b"id,text\n" + b'a","x\n' * 5000))
+    assert len(errors) < 20 and "The rows after it were not read" in errors[-1]
+
+
 def test_a_stray_nul_is_not_taken_for_another_encoding(tmp_path):
     text = "Floods closed the port of Mombasa.\0"
     saved(tmp_path / "a.txt", text.encode())

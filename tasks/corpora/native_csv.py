@@ -1,7 +1,7 @@
 """The native corpus as a table, a row for each toponym. With no span columns it is raw text."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from os.path import commonprefix
@@ -69,7 +69,7 @@ def _add_row(draft: Draft | None, record: Record, ledger: Ledger) -> Draft:
 def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
     remaining: Counter[str | bytes] | None = None
     # In order of first appearance. A sorted sheet scatters the rows of a document.
-    pending: dict[str | bytes, Draft | InputError] = {}
+    pending: OrderedDict[str | bytes, Draft | InputError] = OrderedDict()
     for record in _records(source, ledger.refuse):
         if not _is_marked(record):
             yield draft_of(record, None, ledger)
