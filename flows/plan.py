@@ -47,6 +47,10 @@ def make_plan(workspace: Workspace, request: Request) -> Plan:
     read = {key for experiment in experiments.values() for key in experiment.settings()}
     for key in request.settings.keys() - read:
         plan.notes.append(f"No experiment of this run reads the setting {key!r}.")
+    corpora = {name.lower() for name in workspace.corpora}
+    for name in workspace.config.corpus_rasters:
+        if name.lower() not in corpora:
+            plan.notes.append(f"topolocate.toml has [corpora.{name}], but there is no such corpus.")
     dumps = files_under(workspace.root / "wikipedia")
     inputs = gazetteer_index(workspace.root), links(dumps) if dumps else None
     for name in dict.fromkeys(names):

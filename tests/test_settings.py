@@ -72,6 +72,11 @@ def test_a_misnamed_config_is_not_passed_over(tmp_path, command, name):
     assert result.exit_code == 2 and name.lower() in result.stderr.lower()
 
 
+def test_settings_for_a_corpus_that_is_not_there_are_pointed_out(workspace, command):
+    configure(workspace, tables="[corpora.road.rasters.x]\nfile = 'a.tif'")
+    assert "[corpora.road], but there is no such" in command("status", "-w", workspace).stderr
+
+
 def test_flags_win_over_a_table_and_the_table_over_its_preset():
     tables = {"mine": {"base": "paper-bert+wiki", "nside": 128, "units": 64}}
     experiment = build_experiment("mine+geo", tables, {"units": 32})
