@@ -363,3 +363,10 @@ def test_the_starter_dump(run):
     assert shards.read_counts(folder)["coordinates dropped: another globe"] == 1
     points = {point for anchor, point in found(folder) if anchor == "Springfield"}
     assert sorted(round(lon) for _, lon in points) == [-93, -90, -73]
+
+
+def test_a_real_wikis_geo_tags_do_not_move_the_starter_pages(run, save):
+    dump = Path(topolocate.__file__).parent / "starter/wikipedia/tour.xml"
+    rows = ",".join(f"({n},{n},'earth',1,5,5)" for n in range(1, 200))
+    tags = save("geo_tags.sql", f"INSERT INTO `geo_tags` VALUES {rows};\n")
+    assert found(run(flow.links([dump, tags]))) == found(run(flow.links([dump])))
