@@ -19,10 +19,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from filelock import FileLock
 
-from topolocate.cli import main
 from topolocate.schemas import downloads
 from topolocate.schemas.downloads import File, Source
 from topolocate.schemas.errors import SettingsError, TopolocateError
@@ -311,13 +309,13 @@ def test_the_real_corpora_pass_their_pinned_checksums(server, tmp_path, data):
     assert [len(visible(tmp_path / "corpora/wotr" / s)) for s in ("train", "test")] == [1322, 322]
 
 
-def test_the_command_lists_fetches_and_fails_with_one_message(server, tmp_path):
-    def command(*names):
-        return CliRunner().invoke(main, ["fetch", "-w", str(tmp_path), *names])
+def test_the_command_lists_fetches_and_fails_with_one_message(server, tmp_path, command):
+    def fetching(*names):
+        return command("fetch", "-w", tmp_path, *names)
 
-    assert "geonames-all" in command().stdout
-    assert command("fixed").stdout == f"{tmp_path / 'corpora/x.bin'}\n"
-    failed = command("lgl")
+    assert "geonames-all" in fetching().stdout
+    assert fetching("fixed").stdout == f"{tmp_path / 'corpora/x.bin'}\n"
+    failed = fetching("lgl")
     assert failed.exit_code == 1 and "answered 404" in failed.stderr
 
 
