@@ -15,7 +15,12 @@ from samples import records, write_corpus
 from topolocate.models.geodesy import MISS_KM
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.outputs import write_results
-from topolocate.tasks.reports.curves import calibration_bins, error_curves, telling_names
+from topolocate.tasks.reports.curves import (
+    calibration_bins,
+    class_interval,
+    error_curves,
+    telling_names,
+)
 from topolocate.tasks.reports.marked import pieces
 from topolocate.tasks.reports.published import published_resolvers
 
@@ -144,9 +149,35 @@ def test_the_index_gives_statistics_and_marks_outdated_results(tmp_path):
     old = result(tmp_path / "old", experiment="aged", counts={"documents": 999})
     grid = {"letters": cells(tmp_path / "cells.parquet")}
     said = words(index(tmp_path, [old, result(tmp_path / "new")], grid, ["letters/aged"]))
-    assert "aged outdated 25.0" in said and "fast outdated" not in said
-    assert "Documents 2 " in said and "Words a document 45 Cells 3" in said
+    assert "aged outdated fold 0 25.0" in said and "fast outdated" not in said
+    assert "Documents 2 " in said and "Words a document 45 " in said and "Cells 3 " in said
     assert "impossible longitude: 17" in said
+
+
+def test_the_index_counts_sentences_and_distinct_words(workspace, command):
+    text = 'Rome fell. "Did ROME fall?" It did, etc. and more.'
+    toponyms = [{"start": 0, "end": 4, "lat": 41.9, "lon": 12.5}]
+    documents = [{"id": f"{i}", "text": f"{text} {i}", "toponyms": toponyms} for i in range(40)]
+    write_corpus(workspace, "roads", documents)
+    assert command("run", "-w", workspace, "--no-prefect").exit_code == 0
+    said = words(workspace / "results/index.html")
+    assert "Sentences a document, roughly 4.0 Distinct words 48 " in said
+
+
+def test_the_overview_of_several_corpora_warns_before_its_scores(tmp_path):
+    metrics = [result(tmp_path / "a"), result(tmp_path / "b", corpus="tour", labels="model")]
+    said = words(index(tmp_path, metrics))
+    assert said.index("tour: scores against labels made by a model") < said.index("25.0")
+
+
+def test_the_class_interval_resamples_documents_and_skips_toponyms_with_no_class():
+    rows = {
+        "doc_id": ["a"] * 50 + ["b"] * 50 + ["c"],
+        "gold_kind": ["ppl"] * 100 + [None],
+        "kind": ["ppl"] * 50 + ["civil"] * 51,
+    }
+    assert class_interval(rows) == [0, 100]
+    assert class_interval(rows | {"kind": ["ppl"] * 101}) == [100, 100]
 
 
 def test_marked_texts_are_written_as_they_come():

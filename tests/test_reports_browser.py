@@ -227,7 +227,7 @@ def test_marked_text_keeps_its_offsets_after_emoji_and_explains_an_answer(browse
     text = f"😀👩‍🚀 Paris and Oz. {HOSTILE}"
     paris = Prediction(
         *("d", 5, 10, "Paris", 33.66, -95.56, 0.8, "1", "Paris", "ppl", "US", "Texas"),
-        alternatives=(Alternative("Paris, FR", 48.85, 2.35, 0.15), Alternative(HOSTILE, 0, 0, 0)),
+        alternatives=(Alternative("Paris, FR", 48.85, 2.35, 0.15), Alternative(HOSTILE, -50, 0, 0)),
         reasons=("Texas is named beside it.", HOSTILE),
     )
     found = [paris, Prediction("d", 15, 17, "Oz"), Prediction("d", 19, len(text), HOSTILE, 5, 5)]
@@ -237,10 +237,12 @@ def test_marked_text_keeps_its_offsets_after_emoji_and_explains_an_answer(browse
         assert json.loads(page.locator("mark").last.get_attribute("data-answer"))["text"] == HOSTILE
 
         page.click("mark:text('Paris')")
-        assert -100 < view(page)[0] < -95.56 < view(page)[1] < -90
+        west, east, south, _ = view(page)
+        assert -125 < west < -95.56 and 2.35 < east < 30  # with its likely runner-up
+        assert "populated place" in page.inner_text("#detail")
         assert page.locator("#detail li").all_text_contents() == list(paris.reasons)
-        page.click("#detail button:text('Paris, FR')")
-        assert view(page)[0] < -95.56 and view(page)[1] > 2.35
+        page.locator("#detail button").last.click()
+        assert view(page)[2] < -50 < south  # and the unlikely one only when asked for
 
         page.click("mark.unresolved")
         assert "Oz → no place found" in page.inner_text("#detail")

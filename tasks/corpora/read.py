@@ -1,5 +1,6 @@
 """Read a corpus in any format: a file, a folder or an archive."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -16,6 +17,9 @@ from topolocate.tasks.files import stem, suffix
 from topolocate.tasks.progress import log, progress
 from topolocate.tasks.step import step
 from topolocate.tasks.store import write_documents, write_json
+
+# Rough: the stop of "Gen. Grant" counts too.
+_SENTENCE_BREAK = re.compile(r"""[.!?]["'”’)]*\s+[^\sa-z]""")
 
 
 def _split_of(file: InputFile) -> Split | None:
@@ -76,7 +80,8 @@ def iter_corpus(source: Path, ledger: Ledger | None = None) -> Iterator[Document
 def read_corpus(out: Path, *, source: Path) -> None:
     """Write a corpus folder, and counts.json."""
     ledger = Ledger()
-    counts = Counter(documents=0, toponyms=0, located=0, words=0)
+    counts = Counter(documents=0, toponyms=0, located=0, words=0, sentences=0)
+    vocabulary: set[str] = set()
     labels: set[str] = set()
     splits: dict[Split | None, str] = {}  # and a document of each
 
@@ -86,6 +91,8 @@ def read_corpus(out: Path, *, source: Path) -> None:
             located = sum(toponym.located for toponym in toponyms)
             words = len(document.text.split())
             counts.update(documents=1, toponyms=len(toponyms), located=located, words=words)
+            counts["sentences"] += 1 + len(_SENTENCE_BREAK.findall(document.text))
+            vocabulary.update(re.findall(r"\w+", document.text.lower()))
             splits.setdefault(document.split, document.id)
             if located:
                 labels.add(document.labels)
@@ -110,6 +117,7 @@ def read_corpus(out: Path, *, source: Path) -> None:
         {
             "reader": ", ".join(sorted(ledger.readers)),
             **counts,
+            "vocabulary": len(vocabulary),
             # A mixture is only as trustworthy as its weakest part.
             "labels": next(name for name in ("machine", "model", "human") if name in labels),
             "has_split": splits.keys() == {"train", "test"},

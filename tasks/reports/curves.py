@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
+from topolocate.models.metrics import score
+from topolocate.schemas.records import CLASSES
 
 _BINS = 10
 _NAMES = 6
@@ -41,6 +43,13 @@ def calibration_bins(errors: Floats, confidence: Floats) -> list[dict[str, float
         }
         for members in (bins == number for number in np.unique(bins))
     ]
+
+
+def class_interval(rows: dict[str, list[Any]]) -> list[float] | None:
+    """The interval of the percentage given the right class, by scoring a wrong one as a miss."""
+    known = [row for row, kind in enumerate(rows["gold_kind"]) if kind in CLASSES]
+    errors = [MISS_KM * (rows["kind"][row] != rows["gold_kind"][row]) for row in known]
+    return score(errors, [rows["doc_id"][row] for row in known])["intervals"].get("accuracy_161")
 
 
 def telling_names(names: list[str], errors: Floats) -> dict[str, list[tuple[str, float]]]:

@@ -7,7 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
-from topolocate.tasks.reports.curves import calibration_bins, error_curves, telling_names
+from topolocate.tasks.reports.curves import (
+    calibration_bins,
+    class_interval,
+    error_curves,
+    telling_names,
+)
 from topolocate.tasks.reports.page import write_page
 from topolocate.tasks.reports.published import published_learners, published_resolvers
 from topolocate.tasks.step import step
@@ -54,6 +59,7 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
             results=[result, *map(read_json, others)],
             published=(published_learners if data["classes"] else published_resolvers)([result]),
             names=telling_names(rows["text"], errors),
+            class_interval=class_interval(rows) if data["classes"] else None,
             answered=int(np.isfinite(numbers["lat"]).sum()),
             data=data,
         )

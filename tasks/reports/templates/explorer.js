@@ -4,7 +4,7 @@
 (() => {
   const rows = data.rows;
   const PAGE = 50; // rows added to the table at a time
-  const CONTEXT = 60; // characters on either side of a toponym in the table
+  const CONTEXT = 70; // characters shown on either side of a toponym
   const everything = rows.text.map((_, i) => i);
   const body = byId("toponyms").tBodies[0];
 
@@ -58,13 +58,13 @@
   }
   const atlas = new Atlas(byId("map"), traces, (i) => pick(i, false));
 
-  /** The toponym between at most `reach` characters on either side, cut at a space if one is near. */
-  function context(i, reach = Infinity) {
+  /** The toponym between its neighbouring words, cut at a space if one is near. */
+  function context(i) {
     const [before, after] = [rows.before[i], rows.after[i]].map((text) => [...(text ?? "")]);
     return [
-      before.length > reach ? "…" + before.slice(-reach).join("").replace(/^\S{0,15}\s/, "") : before.join(""),
+      before.length > CONTEXT ? "…" + before.slice(-CONTEXT).join("").replace(/^\S{0,15}\s/, "") : before.join(""),
       element("mark", {}, rows.text[i]),
-      after.length > reach ? after.slice(0, reach).join("").replace(/\s\S{0,15}$/, "") + "…" : after.join(""),
+      after.length > CONTEXT ? after.slice(0, CONTEXT).join("").replace(/\s\S{0,15}$/, "") + "…" : after.join(""),
     ];
   }
 
@@ -77,7 +77,7 @@
     const row = element(
       "tr",
       { tabIndex: 0, className: i === picked ? "picked" : "" },
-      element("td", {}, ...context(i, CONTEXT), element("small", {}, remarks.filter(Boolean).join(" · "))),
+      element("td", {}, ...context(i), element("small", {}, remarks.filter(Boolean).join(" · "))),
       element("td", { className: `number ${right ? "right" : "wrong"}` }, figure, element("small", {}, remark)),
     );
     row.dataset.row = i;
@@ -93,12 +93,11 @@
     const link = (text, onclick) => element("button", { className: "link", onclick }, text);
     const joined = (...parts) => parts.filter(Boolean).join(" · ");
     const facts = {
-      Gold: joined(degrees(...goldPoint(i)), rows.gold_kind[i]),
-      Answer: joined(answered(i) && degrees(rows.lat[i], rows.lon[i]), place(i), rows.kind[i], verdict(i)),
+      Gold: joined(degrees(...goldPoint(i)), kindName(rows.gold_kind[i])),
+      Answer: joined(answered(i) && degrees(rows.lat[i], rows.lon[i]), place(i), kindName(rows.kind[i]), verdict(i)),
     };
     byId("detail").replaceChildren(
       element("dl", { className: "facts" }, ...Object.entries(facts).flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)])),
-      element("p", {}, ...context(i)),
       element(
         "p",
         {},
@@ -106,6 +105,7 @@
         " · ",
         link("Only this name", () => narrowToName(rows.text[i])),
       ),
+      element("p", {}, ...context(i)),
     );
   }
 

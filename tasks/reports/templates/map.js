@@ -57,8 +57,10 @@ class Atlas {
     const [west, east] = ends(lons.map((lon) => (lon < start ? lon + 360 : lon)));
     const [south, north] = ends(Float64Array.from(points, (point) => mercator(point[0])));
     const { clientWidth, clientHeight } = this.plot;
-    const scale = Math.max((east - west) / clientWidth, (north - south) / clientHeight, 4 / clientWidth);
-    this.show({ x: (west + east) / 2, y: (south + north) / 2, scale: 1.3 * scale });
+    // The margins, in pixels, keep points clear of the buttons and their names clear of the edge.
+    const [width, height] = [Math.max(clientWidth - 120, 60), Math.max(clientHeight - 70, 40)];
+    const scale = Math.max((east - west) / width, (north - south) / height, 6 / width);
+    this.show({ x: (west + east) / 2, y: (south + north) / 2, scale });
   }
 
   zoom(factor) {
@@ -93,7 +95,7 @@ class Atlas {
       dragmode: "pan",
       hovermode: "closest",
     };
-    const config = { ...PLOT_CONFIG, scrollZoom: true, doubleClick: false, showAxisDragHandles: false };
+    const config = { ...PLOT_CONFIG, scrollZoom: true, doubleClickDelay: 0, showAxisDragHandles: false };
     const first = !this.plot.data;
     // Land is drawn beyond the edges too, to be there when it is dragged into sight.
     Plotly.react(this.plot, [...basemapTraces(box(0.8), view), ...this.traces(this)], layout, config);
@@ -106,7 +108,12 @@ class Atlas {
       const view = { x: (west + east) / 2, y: (south + north) / 2, scale: (east - west) / this.plot.clientWidth };
       requestAnimationFrame(() => this.show(view));
     });
-    this.plot.on("plotly_doubleclick", () => this.zoom(0.5));
+    // Plotly's own double click is off: it counts the end of a drag and each finger of a pinch as a click.
+    this.plot.addEventListener("dblclick", ({ clientX, clientY }) => {
+      const { left, top } = this.plot.getBoundingClientRect(), { x, y, scale } = this.view;
+      const pointer = [this.box.west + (clientX - left) * scale, this.box.north - (clientY - top) * scale];
+      this.show({ x: (x + pointer[0]) / 2, y: (y + pointer[1]) / 2, scale: scale / 2 });
+    });
     this.plot.on("plotly_click", ({ points: [point] }) => {
       if (point.customdata !== undefined) this.pick?.(point.customdata);
     });
@@ -134,8 +141,12 @@ class Atlas {
     for (const type of ["touchend", "touchcancel"]) {
       on(type, (event) => {
         if (start === null || event.touches.length) return;
-        [start, this.plot.style.scale] = [null, ""];
-        this.zoom(1 / factor);
+        start = null;
+        const zoom = () => {
+          this.plot.style.scale = "";
+          this.zoom(1 / factor);
+        };
+        setTimeout(() => requestAnimationFrame(zoom)); // after any pan that the first finger began
       });
     }
   }

@@ -9,6 +9,7 @@
   const place = (answer) => placeName(answer.place_name, answer.admin1, answer.country);
   const point = (answer, id) => ({ ...answer, id, label: [answer.text, place(answer)].filter(Boolean) });
   const points = distinct(answers.map(point).filter(located), (p) => `${p.lat} ${p.lon}`);
+  const CONTENDER = 0.05; // a runner-up this likely is brought into sight with the winner
   let picked = null;
 
   function traces(atlas) {
@@ -38,7 +39,7 @@
     const title = element("h3", {}, `${answer.text} → ${place(answer) || (located(answer) ? degrees(answer.lat, answer.lon) : "no place found")}`);
     const facts = [
       answer.confidence !== null && located(answer) && `${percent(answer.confidence)} sure to be within 161 km`,
-      answer.kind,
+      kindName(answer.kind),
       located(answer) && degrees(answer.lat, answer.lon),
       answer.place_id && `id ${answer.place_id}`,
     ];
@@ -53,7 +54,7 @@
           "tr",
           {},
           element("td", {}, `${i + 2}. `, element("button", { className: "link", onclick }, other.name)),
-          element("td", { className: "number" }, other.probability < 0.005 ? "under 1%" : percent(other.probability)),
+          element("td", { className: "number" }, percent(other.probability)),
         );
       };
       parts.push(element("h4", {}, "Runners-up"), element("table", {}, ...answer.alternatives.map(row)));
@@ -76,7 +77,8 @@
   onPick(byId("texts"), "mark", (mark) => {
     pick(marks.indexOf(mark));
     const answer = answers[picked];
-    if (located(answer)) atlas.fit([[answer.lat, answer.lon]]);
+    const contenders = answer.alternatives.filter((other) => other.probability >= CONTENDER);
+    if (located(answer)) atlas.fit([answer, ...contenders].map((p) => [p.lat, p.lon]));
     else atlas.redraw();
   });
   const unresolved = answers.filter((answer) => !located(answer)).length;

@@ -19,8 +19,10 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const count = (n, noun) => `${WHOLE.format(n)} ${noun}${n === 1 ? "" : "s"}`;
 const kilometres = (km) => (km < 100 ? km.toFixed(1) : WHOLE.format(km));
-const percent = (share) => `${Math.round(100 * share)}%`;
+const percent = (share) => (share < 0.005 ? "under 1%" : share > 0.99 ? "over 99%" : `${Math.round(100 * share)}%`);
 const degrees = (lat, lon) => `${lat.toFixed(3)}, ${lon.toFixed(3)}`;
+const KINDS = new Map([["ppl", "populated place"], ["civil", "country or division"]]);
+const kindName = (kind) => KINDS.get(kind) ?? kind;
 const placeName = (...parts) => [...new Set(parts.filter(Boolean))].join(", ");
 
 /** Click, Enter or Space on anything in `container` that matches `selector`. */
