@@ -5,7 +5,7 @@ from collections.abc import Callable
 import regex
 
 from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.scan import FUNCTION_WORDS, WORD, longest_name
+from topolocate.models.scan import FUNCTION_WORDS, WORD, names_at
 from topolocate.schemas.records import Place
 
 #: A word's place in the model's vocabulary: its number of pieces, and a rank. Less is commoner.
@@ -14,8 +14,14 @@ Rarity = Callable[[str], tuple[int, int]]
 #: Links, addresses and handles hold no toponyms.
 _NOT_PROSE = regex.compile(r"(?<!\S)\(?(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*+@\w[\w.-]*")
 _UNREADABLE = regex.compile(r"[\p{Cs}\p{Co}\p{So}\p{Cc}--\n]|#(?=\w)", regex.VERSION1)
-_CAPITALS = regex.compile(r"\b\p{Lu}[\p{Lu}'’]++\b(?:[ ,.:-]{1,2}\p{Lu}[\p{Lu}'’]*+\b)*+")
-_TITLE = regex.compile(r"\p{Lu}\p{Ll}")
+_CAPITALS = regex.compile(r"\b\p{Lu}[\p{Lu}'’]++\b(?:\P{L}{1,20}+\p{Lu}[\p{Lu}'’]*+\b)*+")
+#: A whole sentence or line in which only short words start in lower case.
+_HEADLINE = regex.compile(
+    r"(?<=^[\s\"“]{0,9}|\n|[.!?:|] {1,9})\p{Lu}[\w'’.-]{0,30}+"
+    r"(?:[,;]? {1,3}[\"'‘“$]?(?:[\p{Lu}\d][\w'’.-]{0,30}+|\p{Ll}{1,4}+\b)){4,30}+"
+    r"(?=(?<=\w{3}\.)|[\"”]? {0,3}(?:$|[\n!?:|–—]|- | {4}))"
+)
+_CONTRACTION = regex.compile(r"['’]\w{1,2}$")
 _INNER_TITLE = regex.compile(r"[\w,] \p{Lu}\p{Ll}")
 
 #: A place of this many people is known widely enough to be named in passing.
@@ -25,6 +31,15 @@ _MESSAGE_CHARACTERS = 300
 
 def _same_length(old: str, new: str) -> str:
     return new if len(new) == len(old) else old  # "ß" and "İ" change length with case
+
+
+def _lower(word: str) -> str:
+    return _same_length(word, word.lower())
+
+
+def is_casual(text: str) -> bool:
+    """Whether a text is a short message, or has too few capitals to have them on all its names."""
+    return len(text) <= _MESSAGE_CHARACTERS or len(_INNER_TITLE.findall(text)) < len(text) / 500
 
 
 def _title(word: regex.Match[str]) -> str:
@@ -45,6 +60,16 @@ class Casing:
         rarity = self._rarity(lower)
         return lower in FUNCTION_WORDS or (rarity[0] == 1 and rarity < self._rarity(lower.title()))
 
+    def pieces_saved(self, word: str) -> int:
+        """How many fewer pieces a word takes with a capital. It is above 0 for most names."""
+        lower = word.lower()
+        return self._rarity(lower)[0] - self._rarity(lower.title())[0]
+
+    def _is_word(self, word: str) -> bool:
+        """As `is_common`, and also rarer words that name no place."""
+        rare = self.pieces_saved(word) < 0 and not self._gazetteer.exact(word)
+        return rare or self.is_common(word)
+
     def splits(self, letters: str) -> bool:
         """Whether letters that run together are up to three common words: "prayfor"."""
         ends = {0}
@@ -64,31 +89,46 @@ class Casing:
         text = _UNREADABLE.sub(" ", text)
         if not self._cased:
             return text
-        if not _TITLE.search(text):
-            text = self._capitalise(text, trusted=False)
-        elif len(text) <= _MESSAGE_CHARACTERS or len(_INNER_TITLE.findall(text)) < len(text) / 500:
-            text = self._capitalise(text, trusted=True)
+        if is_casual(text):
+            # A phone gives each sentence its first capital, whatever the writer does.
+            text = self._capitalise(text, trusted=_INNER_TITLE.search(text) is not None)
+        text = _HEADLINE.sub(lambda line: self._as_sentence(line[0]), text)
         return _CAPITALS.sub(lambda run: self._calm(run[0]), text)
+
+    def _as_sentence(self, line: str) -> str:
+        """Rewrite a line if it is in title case, where the model takes any word for a name."""
+        words = WORD.findall(line)[1:]
+        common = {word for word in words if word.istitle() and self._is_word(word)}
+        if len(common) < 2 or sum(word.islower() for word in words) > len(common):
+            return line
+        lowered = WORD.sub(lambda w: _lower(w[0]) if w[0] in common else w[0], line)
+        return line[0] + self._capitalise(lowered, trusted=False)[1:]
 
     def _calm(self, run: str) -> str:
         """Rewrite a run of words in capitals. A long run is a headline, a short one a name."""
         words = WORD.findall(run)
-        if max(map(len, words)) < 4:
+        if max(map(len, words)) < 4 and sum(map(str.isalpha, words)) < 4:
             return run
+        long = sum(len(word) > 2 and word.isalpha() for word in words) > 3
 
         def rewrite(word: regex.Match[str]) -> str:
             text = word[0]
             code = len(text) == 2 and run.endswith(", ", 0, word.start())
-            if code or text == "US" or "." in text:
+            if (code and self._is_code(text)) or text == "US" or "." in text:
                 return text
-            if len(words) > 3 and self.is_common(text):
-                return _same_length(text, text.lower())
-            return text if self._rarity(text) < self._rarity(text.title()) else _title(word)
+            if text.lower() in FUNCTION_WORDS or (long and self.is_common(text)):
+                return _lower(text)
+            if self._rarity(text) < self._rarity(text.title()):
+                return text
+            return _lower(text) if long else _title(word)
 
         calmed = WORD.sub(rewrite, run)
-        if len(words) > 3:
-            calmed = self._capitalise(calmed, trusted=True)
+        if long:
+            calmed = self._capitalise(calmed, trusted=False)
         return run[0] + calmed[1:]
+
+    def _is_code(self, word: str) -> bool:
+        return any(match.how == "abbreviation" for match in self._gazetteer.exact(word))
 
     def _capitalise(self, text: str, *, trusted: bool) -> str:
         """Capitalise names. Where the writer's case is `trusted`, only those of no other sense."""
@@ -101,9 +141,10 @@ class Casing:
 
     def _name(self, text: str, word: regex.Match[str], trusted: bool) -> str | None:
         """The name that starts at this word, as it should be written."""
-        if word[0].lower() in FUNCTION_WORDS or word[0][0] in "'’":
+        # The first test passes over possessives, numbers and scripts that have no capitals.
+        if word[0][0].lower() == word[0][0].upper() or word[0].lower() in FUNCTION_WORDS:
             return None
-        name = longest_name(text, word, self._gazetteer, case_sensitive=False)
+        name = next(names_at(text, word, self._gazetteer, case_sensitive=False), None)
         if name and name.end > word.end() + 1:
             place = self._gazetteer.exact(name.text)[0].place
             if is_well_known(place) or not (
@@ -111,20 +152,19 @@ class Casing:
             ):
                 return WORD.sub(lambda w: _title(w) if w[0].islower() else w[0], name.text)
         lower = word[0]
-        if not lower.islower() or self.is_common(lower):
+        if not lower.islower() or self.is_common(lower) or _CONTRACTION.search(lower):
             return None
         matches = self._gazetteer.exact(lower)
-        if trusted and (
-            self._rarity(lower)[0] == 1
-            or not any(is_well_known(m.place) and m.how != "alternate" for m in matches)
-        ):
+        known = any(is_well_known(m.place) and m.how != "alternate" for m in matches)
+        pieces = self._rarity(lower)[0]
+        # In the vocabulary as it is, it is a word as well as a name: "island", "turkey".
+        if (pieces == 1 or not known) if trusted else (pieces == 1 and not known):
             return None
-        if len(lower.replace(".", "")) <= 3 and any(m.how == "abbreviation" for m in matches):
+        if len(lower.replace(".", "")) <= 3 and self._is_code(lower):
             return _same_length(lower, lower.upper())
         # People and firms get their capitals too, or "denzel washington" would hold a place.
-        rarer = self._rarity(lower)[0] > self._rarity(lower.title())[0]
         named = any(m.how != "alternate" for m in matches)
-        return _title(word) if rarer or named or self._rarity(lower.title())[0] == 1 else None
+        return _title(word) if named or self.pieces_saved(lower) > 0 else None
 
 
 def is_well_known(place: Place) -> bool:

@@ -115,6 +115,9 @@ class Gazetteer:
             start, before = pending.pop()
             for end in range(start + 2, len(letters) + 1):
                 name = before + letters[start:end]
+                # Up to three letters may be short for a word, as "ft" is.
+                if end - start > 3 and not self.begins(name):
+                    break
                 if self.exact(name):
                     yield end, name
                 if self.begins(name + " "):

@@ -72,7 +72,8 @@ def _keys(entry: Entry) -> dict[str, int]:
 def _fill(database: sqlite3.Connection, entries: Iterator[Entry]) -> None:
     types: dict[tuple[str, str], int] = {}
     divisions: dict[tuple[str | None, ...], int] = {}
-    while batch := list(islice(entries, 10_000)):
+    # Entries that outlive a small batch would set off Python's slowest garbage collections.
+    while batch := list(islice(entries, 100)):
         places, names = [], []
         for entry in batch:
             p = entry.place

@@ -56,9 +56,13 @@ def normalise(name: str) -> str:
     if not name.isascii():
         # The acute accent is often typed for an apostrophe, and would decompose into a space.
         name = unicodedata.normalize("NFKD", name.replace("´", "'"))
+    elif name.isalpha():
+        return name.lower()
     words = name.casefold().translate(_FOLDING).split()
     if len(words) < 2:
         return "".join(words)
+    if min(map(len, words)) > 3:
+        return " ".join(words)
     if 1 in map(len, words):
         words = _INITIALS.sub(r"\1", " ".join(words)).split()
     *first, last = words

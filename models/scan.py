@@ -23,6 +23,8 @@ WORD = regex.compile(
 
 #: What may stand between two words of a name. A blank line may not.
 GAP = regex.compile(r"(?:[-‐‑–]| & |\.?[^\S\n]{0,8}+\n?[^\S\n]{0,40})")
+#: After any other word, a dot ends the sentence: "St", "Ste", "U.S".
+_BEFORE_DOT = regex.compile(r"\w{1,2}|st[aeo]|.*\..", regex.IGNORECASE)
 _MAX_WORDS = 12
 
 #: English words that are never a place alone, though some place or code is spelled like them.
@@ -67,18 +69,18 @@ def _ends(text: str, word: regex.Match[str], gazetteer: Gazetteer) -> Iterator[r
         yield word
         gap = GAP.match(text, word.end())
         after = gap and WORD.match(text, gap.end())
-        # A dot ends the sentence, unless the word is as short as "St" or "Mt".
-        if not gap or not after or (gap[0][:1] == "." and len(word[0]) > 3):
+        if not gap or not after or (gap[0][:1] == "." and not _BEFORE_DOT.fullmatch(word[0])):
             return
-        if len(word[0]) > 1 and not gazetteer.begins(text[start : after.start()]):
+        initial = len(word[0]) == 1 and word[0].lower() != word[0].upper()
+        if not initial and not gazetteer.begins(text[start : after.start()]):
             return
         word = after
 
 
-def longest_name(
+def names_at(
     text: str, word: regex.Match[str], gazetteer: Gazetteer, *, case_sensitive: bool = True
-) -> Toponym | None:
-    """The longest name that starts with this word."""
+) -> Iterator[Toponym]:
+    """The names that start with this word, longest first."""
     start = word.start()
     for last in reversed(list(_ends(text, word, gazetteer))):
         end = last.end()
@@ -94,8 +96,7 @@ def longest_name(
         elif last is word and not _fits(name, matches, text.startswith(".", end), case_sensitive):
             continue
         end += is_shortened(text, start, end, matches)
-        return Toponym(start, end, text[start:end])
-    return None
+        yield Toponym(start, end, text[start:end])
 
 
 def scan(text: str, gazetteer: Gazetteer, *, case_sensitive: bool = True) -> list[Toponym]:
@@ -110,7 +111,7 @@ def scan(text: str, gazetteer: Gazetteer, *, case_sensitive: bool = True) -> lis
         first = word[0][0]
         if (case_sensitive and first.islower()) or word.start() < end or first in "'’":
             continue
-        toponym = longest_name(text, word, gazetteer, case_sensitive=case_sensitive)
+        toponym = next(names_at(text, word, gazetteer, case_sensitive=case_sensitive), None)
         if not toponym and found and word[0].isupper() and text[end : word.start()] == ", ":
             # After a town, "OR" and "IN" are states.
             codes = [m for m in gazetteer.exact(word[0]) if m.how == "abbreviation"]

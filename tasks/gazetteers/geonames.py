@@ -93,9 +93,8 @@ def _population(file: InputFile, number: int, text: str) -> int:
 
 def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> Iterator[Entry]:
     for number, cells in read_lines(file, "\t"):
-        id, name, ascii_name, others, lat, lon, group, feature, country, _, first, second = cells[
-            :12
-        ]
+        id, name, ascii_name, others, lat, lon, group, feature, country = cells[:9]
+        first, second = cells[10:12]
         if not name or not id:
             dropped["no name or id"] += 1
             continue

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.archives import InputFile
@@ -16,7 +17,7 @@ def read_lines(file: InputFile, delimiter: str) -> Iterator[tuple[int, list[str]
     binary = open_binary(file.path, file.name)
     with io.TextIOWrapper(binary, encoding="utf-8-sig", newline="\n") as stream:
         try:
-            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
                 if len(line) == MAX_LINE:
                     raise InputError(
                         f"{file.name}, line {number}: over the limit of {MAX_LINE:,} characters. "
