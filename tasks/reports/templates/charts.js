@@ -44,10 +44,9 @@
       x: bins.map((bin) => bin.confidence),
       y: bins.map((bin) => bin.right),
       customdata: bins.map((bin) => bin.n),
-      mode: "lines+markers",
+      mode: "markers",
       cliponaxis: false,
-      line: { color: colour("right"), width: 1.5 },
-      marker: { size: bins.map((bin) => 6 + 18 * Math.sqrt(bin.n / most)), opacity: 1 },
+      marker: { color: colour("right"), size: bins.map((bin) => 6 + 18 * Math.sqrt(bin.n / most)), opacity: 1 },
       hovertemplate: "%{customdata:,} toponyms<br>%{x:.1f}% sure, %{y:.1f}% right<extra></extra>",
     };
     chart(container, [trace], { title: "Confidence", ...PERCENT }, { title: "Within 161 km", ...PERCENT }, {

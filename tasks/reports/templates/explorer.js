@@ -44,12 +44,14 @@
     const inSight = mapped.filter((i) => atlas.sees(...goldPoint(i)) || (answered(i) && atlas.sees(rows.lat[i], rows.lon[i])));
     const drawn = thinned(inSight);
     byId("drawn").textContent = thinningNote(drawn.length, inSight.length);
+    // A gold place under its own answer would only muddy the colour.
+    const apart = (i) => i === picked || !rows.near[i] || rows.error_km[i] > 3 * 111 * atlas.view.scale;
     const layers = (toponyms, size, width, opacity) => {
       const tones = { right: toponyms.filter((i) => rows.near[i]), wrong: toponyms.filter((i) => answered(i) && !rows.near[i]) };
       const each = (trace) => Object.entries(tones).map(([tone, group]) => trace(group, colour(tone)));
       return [
         ...each((group, color) => atlas.links(group.map((i) => [gold(i), answer(i)]), { color, width }, opacity * (width > 1 ? 1 : 0.5))),
-        atlas.markers(toponyms.map(gold), { symbol: "diamond", size: 1.35 * size, color: colour("gold") }, { opacity }),
+        atlas.markers(toponyms.filter(apart).map(gold), { symbol: "diamond", size: 1.35 * size, color: colour("gold") }, { opacity }),
         ...each((group, color) => atlas.markers(group.map(answer), { size, color }, { opacity })),
       ];
     };
