@@ -73,6 +73,15 @@ def test_the_optional_columns(opened):
     assert about == ("user:7", "ppl", "US", "Texas", 120)
 
 
+@pytest.mark.parametrize(
+    ("given", "code"), [("NA", "NA"), ("uk", "GB"), ("Spain", "ES"), ("?", None)]
+)
+def test_countries(opened, given, code):
+    table = f"id,name,lat,lon,country,kind\n3.0,Zzyrg,1,2,{given},Town.\n"
+    place = only(opened({"mine.csv": table}), "Zzyrg")
+    assert (place.id, place.country, place.kind) == ("user:3", code, "ppl")
+
+
 def test_a_row_moves_an_embedded_place_only_if_id_and_name_agree(opened):
     gazetteer = opened({"a.csv": "id,name,lat,lon\n2988507,Paris,1,2\n2643743,Zzyrg,3,4\n"})
     assert (gazetteer.place("2988507").lat, gazetteer.place("2988507").country) == (1, "FR")

@@ -1,11 +1,12 @@
 """A user's own table of places: name, lat and lon, and whatever else is known."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
-from topolocate.models.gazetteer import USER, Gazetteer
+from topolocate.models.gazetteer import USER, Gazetteer, normalise
 from topolocate.models.gazetteer_index import Entry
 from topolocate.schemas.records import Place, class_of
 from topolocate.tasks.archives import InputFile
@@ -44,8 +45,8 @@ _TYPES = {
 
 
 def _type(text: str, repaired: Counter[str]) -> tuple[str, str]:
-    if text.lower() in _TYPES:
-        return _TYPES[text.lower()]
+    if (word := normalise(text)) in _TYPES:
+        return _TYPES[word]
     if text.isupper() and (kind := class_of(text)):
         return kind, text
     repaired["unknown kind, taken as a site"] += 1
@@ -53,11 +54,11 @@ def _type(text: str, repaired: Counter[str]) -> tuple[str, str]:
 
 
 def _country(text: str, embedded: Gazetteer, repaired: Counter[str]) -> str | None:
-    """The ISO code, from either ISO code or a name."""
-    places = (match.place for match in embedded.lookup(text))
-    codes = [p.country for p in places if p.feature.startswith(("PCL", "TERR"))]
-    if re.fullmatch("[A-Za-z]{2}", text) and (not codes or text.upper() in codes):
-        return text.upper()
+    """The two-letter ISO code, from that code or a name."""
+    if re.fullmatch("[A-Za-z]{2}", text):
+        return "GB" if text.upper() == "UK" else text.upper()
+    matches = sorted(embedded.lookup(text), key=lambda match: match.how == "alternate")
+    codes = [m.place.country for m in matches if m.place.feature.startswith(("PCL", "TERR"))]
     if text and not codes:
         repaired["unknown country, left out"] += 1
     return codes[0] if codes else None
@@ -73,7 +74,8 @@ def _division(text: str, country: str | None, embedded: Gazetteer) -> tuple[str 
 def _names(record: Record) -> list[str]:
     others = record.text("alternates")
     parts = re.split("[;|\n]" if re.search("[;|\n]", others) else ",", others)
-    names = [" ".join(name.split()) for name in (record.text("name"), *parts)]
+    written = (unicodedata.normalize("NFC", name) for name in (record.text("name"), *parts))
+    names = [re.sub(r"[\s\x00-\x1f]+", " ", name).strip() for name in written]
     if len(longest := max(names, key=len)) > MAX_NAME:
         raise record.error(
             f"the name {quote(longest)} is over the limit of {MAX_NAME} characters. "
@@ -83,6 +85,7 @@ def _names(record: Record) -> list[str]:
 
 
 def _id(given: str, names: list[str], point: tuple[float, float], embedded: Gazetteer) -> str:
+    given = re.sub(r"^(\d+)[.,]0$", r"\1", given)  # as a data frame with gaps writes integers
     # Users number their own rows too, so a number alone does not make a row a GeoNames place.
     if given and any(m.place.id == given for name in names for m in embedded.lookup(name)):
         return given
