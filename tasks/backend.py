@@ -3,8 +3,29 @@
 import gc
 import logging
 import os
+import re
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryFile
+
+# TensorFlow writes these from C++ before it reads its log level.
+_NOTICE = re.compile(rb"^(WARNING: All log messages before absl|I0000 ).*\n", re.MULTILINE)
+_STARTING = threading.Lock()
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    """Hold back standard error, then pass on all of it but TensorFlow's notices."""
+    with TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as stderr:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
+            held.seek(0)
+            stderr.write(_NOTICE.sub(b"", held.read()))
 
 
 def start_keras() -> None:
@@ -12,7 +33,10 @@ def start_keras() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # By default TensorFlow takes the whole GPU, which the encoder shares.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    import keras  # noqa: F401
+    with _STARTING:
+        if "keras" not in sys.modules:
+            with _without_notices():
+                import keras  # noqa: F401
 
     # It warns of retracing when several networks each trace once.
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
