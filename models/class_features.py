@@ -17,12 +17,16 @@ from topolocate.schemas.records import CLASSES, Toponym
 #: A feature, after the name under which settings switch it.
 Fact = tuple[str, str]
 
+_FIRST_MENTION = "CorefClass = none"
+_FROM_OWN_ENTRIES = ("Gazetteer", "Discriminator")
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
     """All that the learners may know of a document, whatever the settings."""
 
     passage: Passage
+    names: list[str]  # normalised; they weigh the training rows, and are no feature
     facts: list[list[Fact]]  # for each toponym, the features that need no window
 
 
@@ -36,9 +40,8 @@ def read(text: str, toponyms: Sequence[Toponym], annotator: Annotator) -> Readin
         own = [("CorefClass", f"CorefClass = {earlier.get(name) or 'none'}")]
         earlier[name] = kind
         # Its own tag is left out: on machine labels that is the answer.
-        own += [
-            ("TagDiscourse", f"TagDiscourse has {c}") for c in CLASSES if tally[c] > (c == kind)
-        ]
+        own += _discourse("TagDiscourse", [c for c in CLASSES if tally[c] > (c == kind)])
+        own += _discourse("OwnTag", [c for c in CLASSES if tally[c]])
         if toponym.text.endswith(".") or _is_abbreviation(tags, index):
             own.append(("Abbrev", "Abbrev"))
         if toponym.text.isupper():
@@ -49,7 +52,13 @@ def read(text: str, toponyms: Sequence[Toponym], annotator: Annotator) -> Readin
         if " " in name:
             own.append(("NameEnding", f"NameEnding = {name.rsplit(' ', 1)[1]}"))
         facts.append(own)
-    return Reading(tags.passage, facts)
+    return Reading(tags.passage, tags.names, facts)
+
+
+def _discourse(group: str, kinds: list[str]) -> list[Fact]:
+    """A set of classes, both by its members, as Ripper tests it, and whole, for the linear SVM."""
+    whole = f"TagDiscourse = {{{', '.join(kinds)}}}"
+    return [(group, feature) for feature in (whole, *(f"TagDiscourse has {c}" for c in kinds))]
 
 
 def _is_abbreviation(tags: MachineTags, index: int) -> bool:
@@ -77,6 +86,8 @@ def features(
     on: frozenset[str],
 ) -> list[str]:
     """One toponym's features, of the groups in `on`."""
+    if "OwnTag" in on:  # it stands in for TagDiscourse, and is off with it
+        on = on - {"TagDiscourse" if "TagDiscourse" in on else "OwnTag"}
     row = [feature for group, feature in reading.facts[index] if group in on]
     left = reading.passage.left(index, window)
     right = reading.passage.right(index, window)
@@ -89,3 +100,9 @@ def features(
             if side in on:
                 row += [f"{side}{distance} = {token}" for distance, token in enumerate(tokens, 1)]
     return row
+
+
+def without_tags(row: list[str], reading: Reading, index: int) -> list[str]:
+    """The same features, were this the first mention of a name that the gazetteer lacks."""
+    hidden = {feature for group, feature in reading.facts[index] if group in _FROM_OWN_ENTRIES}
+    return [_FIRST_MENTION if f.startswith("CorefClass") else f for f in row if f not in hidden]

@@ -1,14 +1,13 @@
 """Learn a toponym's class (capital, populated place or civil), and answer with its best entry."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from topolocate.models.class_features import Reading, features, read
+from topolocate.models.class_table import Example, tabulate
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.machine_tags import Annotator
 from topolocate.models.ripper import RuleList, fit_rules
@@ -16,17 +15,6 @@ from topolocate.models.svm import Svm, fit_svm
 from topolocate.models.terms import Term, average_tfidf, discover_terms
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES, Document, Place, Prediction, Toponym
-
-#: Rarer features are noise, and would be most of the stored model.
-MIN_COUNT = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Example:
-    """A training document."""
-
-    reading: Reading
-    kinds: dict[int, str]  # the labelled toponyms' classes, by index
 
 
 @dataclass(frozen=True)
@@ -67,10 +55,9 @@ def learn(examples: Sequence[Example], settings: ClassifierSettings) -> Learned:
         for index, kind in e.kinds.items()
     )
     terms = discover_terms(windows, words, settings.terms)
-    matrix, names = _matrix(_rows(examples, frozenset(term.term for term in terms), settings))
-    kinds = np.array([kind for example in examples for kind in example.kinds.values()])
+    table = tabulate(examples, frozenset(term.term for term in terms), settings)
     fit = fit_rules if settings.learner == "ripper" else fit_svm
-    return Learned(settings, terms, fit(matrix, names, kinds, settings))
+    return Learned(settings, terms, fit(table, settings))
 
 
 def sample(examples: Sequence[Example], settings: ClassifierSettings) -> list[Example]:
@@ -82,36 +69,6 @@ def sample(examples: Sequence[Example], settings: ClassifierSettings) -> list[Ex
 def majority(examples: Iterable[Example]) -> str | None:
     tally = Counter(kind for example in examples for kind in example.kinds.values())
     return tally.most_common(1)[0][0] if tally else None
-
-
-def _rows(
-    examples: Sequence[Example], terms: frozenset[str], settings: ClassifierSettings
-) -> Iterator[list[str]]:
-    on = settings.features
-    # Machine labels exist only for names in the gazetteer, and follow from its entries. Hiding
-    # those from every fifth document leaves context to learn for names that it lacks.
-    blind = on - {"Gazetteer", "Discriminator"}
-    for number, example in enumerate(examples):
-        for index in example.kinds:
-            yield features(
-                example.reading, index, terms, settings.window, blind if number % 5 == 4 else on
-            )
-
-
-def _matrix(rows: Iterable[list[str]]) -> tuple[Any, list[str]]:
-    """A sparse matrix of ones, and its columns' names."""
-    from scipy.sparse import csr_array
-
-    columns: dict[str, int] = {}
-    indices, starts = array("i"), array("i", [0])
-    for row in rows:
-        indices.extend([columns.setdefault(feature, len(columns)) for feature in row])
-        starts.append(len(indices))
-    shape = (len(starts) - 1, len(columns))
-    matrix = csr_array((np.ones(len(indices)), indices, starts), shape=shape)
-    common = np.flatnonzero(matrix.sum(axis=0) >= MIN_COUNT)
-    names = list(columns)
-    return matrix[:, common], [names[i] for i in common]
 
 
 class Classifier:

@@ -66,6 +66,9 @@ def _evident(
     if largest.how == "abbreviation" and not spelling.endswith("."):
         # Most short capitals are some place's code: "the UK" is one, "Rhone SA" is not.
         return alone if nation and before & {"the", *_LOCATIVE} else []
+    short = len(spelling) <= 3 and spelling.isalpha() and spelling.isascii()
+    if short and (spelling.isupper() or largest.how != "name"):
+        return []  # an acronym or a code, as "GAO" is, and not the town of Gao
     if nation and largest.how != "alternate":
         return indices
     if is_word:
@@ -75,7 +78,9 @@ def _evident(
     # People and firms are introduced by their full names, and go by the short one after that.
     if indices[0] not in alone:
         return []
-    return alone if size(largest) >= WELL_KNOWN or before & _LOCATIVE else []
+    # Lists of alternate names hold translations: Casablanca's has "White House".
+    famous = size(largest) >= WELL_KNOWN and (nation or largest.place.kind == "capital")
+    return alone if famous or before & _LOCATIVE else []
 
 
 def _in_longer_name(text: str, toponym: Toponym) -> bool:

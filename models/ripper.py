@@ -1,13 +1,13 @@
 """An ordered list of rules over named yes-or-no features, grown by Cohen's Ripper."""
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from topolocate.models.class_table import Table
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES
 
@@ -21,7 +21,9 @@ class Rule:
     kind: str
     present: list[str]
     absent: list[str]
-    counts: list[int]  # the training toponyms that it decides, in the order of CLASSES
+    shares: list[float]  # of CLASSES, in the weight of the training rows that it decides
+    covered: int  # training toponyms that it decides
+    correct: int
 
     def covers(self, features: set[str]) -> bool:
         return features.issuperset(self.present) and features.isdisjoint(self.absent)
@@ -42,39 +44,47 @@ class RuleList:
         return next(rule for rule in self.rules if rule.covers(features))
 
     def probabilities(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
-        """(rows, CLASSES): the smoothed shares among the toponyms that the same rule decided."""
-        counts = np.array([self.decide(row).counts for row in rows]).reshape(-1, len(CLASSES)) + 1
-        return counts / counts.sum(axis=1, keepdims=True)
+        """(rows, CLASSES)"""
+        return np.array([self.decide(row).shares for row in rows]).reshape(-1, len(CLASSES))
 
 
-def fit_rules(
-    matrix: Any, names: list[str], kinds: np.ndarray, settings: ClassifierSettings
-) -> RuleList:
+def fit_rules(table: Table, settings: ClassifierSettings) -> RuleList:
     """Grow rules on a sample, the rarest class first, and count their coverage on all of it."""
-    *rarer, default = [kind for kind, _ in reversed(Counter(kinds.tolist()).most_common())]
-    sample = np.sort(
-        np.random.default_rng(settings.seed).permutation(len(kinds))[: settings.ripper_sample]
-    )
-    columns = matrix.tocsc()
+    kinds, weights = table.kinds, table.weights
+    *rarer, _ = sorted(CLASSES, key=lambda kind: weights[kinds == kind].sum())
+    # wittgenstein takes no weights, so they decide which rows it is shown.
+    size = min(settings.ripper_sample, len(kinds))
+    rng = np.random.default_rng(settings.seed)
+    sample = np.sort(rng.choice(len(kinds), size, replace=False, p=weights / weights.sum()))
+    columns = table.matrix.tocsc()
     undecided = np.ones(len(kinds), bool)
     rules = []
     for kind in rarer:
-        for present, absent in _grow(matrix[sample], kinds[sample] == kind, settings.seed):
+        for present, absent in _grow(table.matrix[sample], kinds[sample] == kind, settings.seed):
             covered = undecided & (columns[:, present].sum(axis=1) == len(present))
             covered &= columns[:, absent].sum(axis=1) == 0
-            counts = _count(kinds[covered])
-            # A rule that earlier ones have emptied, or that the whole set contradicts, goes.
-            if counts[CLASSES.index(kind)] > counts[CLASSES.index(default)]:
-                rules.append(
-                    Rule(kind, [names[i] for i in present], [names[i] for i in absent], counts)
-                )
+            rule = _rule(table, present, absent, covered)
+            # A rule goes if earlier ones have emptied it, if the whole set contradicts it, or if
+            # it would leave the last rule no row to take its class from.
+            if covered.any() and rule.kind == kind and (undecided & ~covered).any():
+                rules.append(rule)
                 undecided &= ~covered
         sample = sample[kinds[sample] != kind]
-    return RuleList([*rules, Rule(default, [], [], _count(kinds[undecided]))])
+    return RuleList([*rules, _rule(table, [], [], undecided)])
 
 
-def _count(kinds: np.ndarray) -> list[int]:
-    return [int((kinds == kind).sum()) for kind in CLASSES]
+def _rule(table: Table, present: list[int], absent: list[int], covered: np.ndarray) -> Rule:
+    smoothed = np.array([1 + table.weights[covered & (table.kinds == c)].sum() for c in CLASSES])
+    kind = CLASSES[smoothed.argmax()]
+    toponyms = table.kinds[covered & table.original]
+    return Rule(
+        kind,
+        [table.names[i] for i in present],
+        [table.names[i] for i in absent],
+        (smoothed / smoothed.sum()).tolist(),
+        len(toponyms),
+        int((toponyms == kind).sum()),
+    )
 
 
 def _grow(matrix: Any, positive: np.ndarray, seed: int) -> list[tuple[list[int], list[int]]]:

@@ -52,7 +52,9 @@ def prefer(matches: Sequence[Match]) -> Place | None:
     if largest.how in ("abbreviation", "demonym"):  # "N.Y." is the state
         return largest.place
     least = size(largest) / _COMPARABLE
-    rivals = (match for match in matches if size(match) >= least)
+    rivals = [match for match in matches if size(match) >= least]
+    if len(area_of(largest.place)) == 1:  # Luxembourg yields to its city, Jamaica not to Queens
+        rivals = [match for match in rivals if match.place.country == largest.place.country]
     return min(rivals, key=lambda match: (_rank(match), -size(match))).place
 
 

@@ -3,10 +3,10 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from topolocate.models.class_table import Table
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES
 
@@ -33,54 +33,48 @@ class Svm:
         return shares
 
 
-def fit_svm(matrix: Any, names: list[str], kinds: np.ndarray, settings: ClassifierSettings) -> Svm:
-    """`matrix` is sparse, (toponyms, names), with the toponyms of a document side by side."""
-    present = [kind for kind in CLASSES if kind in kinds]
-    targets = np.array([present.index(kind) for kind in kinds])
-    if len(present) == 1 or not names:
+def fit_svm(table: Table, settings: ClassifierSettings) -> Svm:
+    present = [kind for kind in CLASSES if kind in table.kinds]
+    targets = np.array([present.index(kind) for kind in table.kinds])
+    if len(present) == 1 or not table.names:
         shares = np.bincount(targets) / len(targets)
         return Svm(present, {}, np.log(shares).tolist(), 1.0)
-    weights, bias = _fit(matrix, targets, settings)
-    rounded = dict(zip(names, weights.T.round(5).tolist(), strict=True))
-    return Svm(present, rounded, bias.round(5).tolist(), _sharpness(matrix, targets, settings))
+    weights, bias = _fit(table, targets, settings)
+    rounded = dict(zip(table.names, weights.T.round(5).tolist(), strict=True))
+    return Svm(present, rounded, bias.round(5).tolist(), _sharpness(table, targets, settings))
 
 
 def _fit(
-    matrix: Any, targets: np.ndarray, settings: ClassifierSettings
+    table: Table, targets: np.ndarray, settings: ClassifierSettings
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Train on as many of the first rows as there are `targets`."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
-    machine = LinearSVC(
-        C=settings.svm_c,
-        class_weight="balanced" if settings.balance else None,
-        dual=True,
-        tol=0.01,
-        random_state=settings.seed,
-    )
+    machine = LinearSVC(C=settings.svm_c, dual=True, tol=0.1, random_state=settings.seed)
     with warnings.catch_warnings():
         # A large `svm_c` stops at the iteration limit, with weights that are still usable.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        machine.fit(matrix, targets)
+        machine.fit(table.matrix[: len(targets)], targets, table.weights[: len(targets)])
     weights, bias = machine.coef_, machine.intercept_
     if len(weights) == 1:  # of two classes, scikit-learn keeps the second one's margin alone
         return np.vstack([-weights, weights]), np.hstack([-bias, bias])
     return weights, bias
 
 
-def _sharpness(matrix: Any, targets: np.ndarray, settings: ClassifierSettings) -> float:
+def _sharpness(table: Table, targets: np.ndarray, settings: ClassifierSettings) -> float:
     """The scale that makes the last fifth likeliest under a machine trained on the rest."""
     from scipy.optimize import minimize_scalar
 
     cut = len(targets) * 4 // 5
     if set(targets[:cut]) != set(targets):
         return 1.0
-    weights, bias = _fit(matrix[:cut], targets[:cut], settings)
-    margins = matrix[cut:] @ weights.T + bias
+    weights, bias = _fit(table, targets[:cut], settings)
+    margins = table.matrix[cut:] @ weights.T + bias
 
     def loss(scale: float) -> float:
         right = _softmax(scale * margins)[np.arange(len(margins)), targets[cut:]]
-        return -np.log(right + 1e-12).mean()
+        return -np.log(right + 1e-12) @ table.weights[cut:]
 
     return round(float(minimize_scalar(loss, bounds=(0.1, 5), method="bounded").x), 3)
 

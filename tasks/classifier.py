@@ -58,12 +58,7 @@ def train_classifier(
 
 def _readable_rules(learned: "Learned") -> list[dict[str, Any]]:
     return [
-        {
-            "rule": str(rule),
-            "kind": rule.kind,
-            "covered": sum(rule.counts),
-            "correct": rule.counts[CLASSES.index(rule.kind)],
-        }
+        {"rule": str(rule), "kind": rule.kind, "covered": rule.covered, "correct": rule.correct}
         for rule in getattr(learned.learner, "rules", ())
     ]
 

@@ -37,6 +37,10 @@ def test_a_village_is_not_preferred_to_a_country(tagged):
     assert tagged("Trade with China grew.") == ["cn"]
 
 
+def test_a_country_is_not_given_up_for_a_town_abroad(tagged):
+    assert tagged("Aid went to Jamaica and Gao.") == ["jm", "gao"]
+
+
 def test_the_preference_ignores_discriminators(tagged):
     assert tagged("Rain in Paris, Texas.") == ["paris", "tx"]
 
@@ -50,6 +54,8 @@ def test_the_preference_ignores_discriminators(tagged):
         "It ends in March, he said.",
         "Reading is good, and so he likes reading.",
         "Baker said so.",
+        "A report by the GAO said so.",
+        "A spokesman for the White House said so.",
     ],
 )
 def test_people_firms_and_words_are_left_out(tagged, text):

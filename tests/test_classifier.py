@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from topolocate.models.class_features import features, read
 from topolocate.models.class_scores import score_classes
+from topolocate.models.class_table import tabulate
 from topolocate.models.classifier import Classifier, learn, read_examples, sample
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.machine_tags import Annotator
@@ -22,7 +23,6 @@ from topolocate.schemas.records import CLASSES, Toponym
 from topolocate.tasks.classifier import load, train_classifier
 from topolocate.tasks.store import write_documents
 
-EVERYTHING = ("Gazetteer", "Discriminator", "EveryWindow", "NameEnding")
 CUES = {"capital": "embassy", "ppl": "downtown", "civil": "governor"}
 
 
@@ -75,6 +75,7 @@ def test_the_seven_features(gazetteer):
         "AllCaps",
         "CorefClass = none",
         "TagDiscourse has capital",  # and not civil, which is its own tag
+        "TagDiscourse = {capital}",
         "WkContext has embassy",
         "LeftPos1 = the",
         "LeftPos2 = in",
@@ -84,7 +85,12 @@ def test_the_seven_features(gazetteer):
         "RightPos3 = and",
     }
     # No term is in its window, so it has no positions.
-    assert third == {"CorefClass = capital", "TagDiscourse has capital", "TagDiscourse has civil"}
+    assert third == {
+        "CorefClass = capital",
+        "TagDiscourse has capital",
+        "TagDiscourse has civil",
+        "TagDiscourse = {capital, civil}",
+    }
     assert "WkContext has embassy" in rows(gazetteer, markup, ["embassy"], window=20)[2]
 
 
@@ -94,6 +100,26 @@ def test_each_feature_can_be_switched_off(gazetteer, name):
     everything = rows(gazetteer, markup, ["embassy"])[1]
     gone = everything - rows(gazetteer, markup, ["embassy"], without=name)[1]
     assert gone and gone == {feature for feature in everything if feature.startswith(name)}
+
+
+def test_the_own_tag_joins_the_discourse_only_when_asked(gazetteer):
+    def discourse(**settings):
+        row = rows(gazetteer, "[Paris] and [Dallas]", **settings)[0]
+        return [feature for feature in row if feature.startswith("TagDiscourse =")]
+
+    assert discourse() == ["TagDiscourse = {ppl}"]
+    assert discourse(extra="OwnTag") == ["TagDiscourse = {capital, ppl}"]
+    assert discourse(extra="OwnTag", without="TagDiscourse") == []
+
+
+def test_a_repeat_is_also_shown_as_a_first_mention_and_common_names_weigh_less(gazetteer):
+    documents = [marked("[Dallas|ppl] " * 4 + "[China|civil]")]
+    examples = list(read_examples(documents, Annotator(gazetteer)))
+    table = tabulate(examples, frozenset(), ClassifierSettings())
+    assert table.original.tolist() == [True, True, False, True, False, True, False, True]
+    repeats = table.matrix.toarray()[:, table.names.index("CorefClass = ppl")]
+    assert repeats.tolist() == [0, 1, 0, 1, 0, 1, 0, 0]
+    assert table.weights / table.weights[-1] == pytest.approx([0.5] * 7 + [1])
 
 
 def test_an_unknown_feature_is_refused():
@@ -111,7 +137,7 @@ def test_the_papers_features_hold_neither_the_name_nor_its_tag(gazetteer):
 
 @pytest.mark.parametrize("learner", ["svm", "ripper"])
 def test_no_gold_class_reaches_a_test_documents_features(gazetteer, learner, monkeypatch):
-    settings = ClassifierSettings(learner=learner, extra=EVERYTHING, window=20, min_tfidf=0.5)
+    settings = ClassifierSettings(learner=learner, extra="all", window=20, min_tfidf=0.5)
     learned = learn(list(read_examples(corpus(), Annotator(gazetteer))), settings)
     given_rows = []
     real = type(learned.learner).probabilities
