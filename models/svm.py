@@ -51,7 +51,7 @@ def _fit(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
-    machine = LinearSVC(C=settings.svm_c, dual=True, tol=0.1, random_state=settings.seed)
+    machine = LinearSVC(C=settings.svm_c, dual=False, tol=1e-3)
     with warnings.catch_warnings():
         # A large `svm_c` stops at the iteration limit, with weights that are still usable.
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -35,7 +35,7 @@ class ClassifierSettings(Settings):
     damping: float = Field(
         0.5, ge=0, le=1, description="A name used n times weighs n^-damping at each use."
     )
-    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the samples and the learners.")
+    seed: int = Field(0, ge=0, lt=2**32, description="Seeds the samples and Ripper.")
 
     @field_validator("without", "extra", mode="before")
     @classmethod
