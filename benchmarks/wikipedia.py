@@ -7,11 +7,11 @@ Larger dumps are the given one repeated under new titles. Each measurement is a 
 
 import argparse
 import bz2
-import re
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
@@ -59,16 +59,22 @@ def repeat(dump: Path, times: int, target: Path) -> int:
     """Write a multistream dump of `times` copies, and return its number of pages."""
     xml = bz2.decompress(dump.read_bytes())
     start, end = xml.index(b"<page>"), xml.rindex(b"</mediawiki>")
-    with target.open("wb") as file:
+
+    def renamed(copy: int) -> bytes:
+        return bz2.compress(xml[start:end].replace(b"</title>", b" %d</title>" % copy))
+
+    with target.open("wb") as file, ThreadPoolExecutor() as pool:
         file.write(bz2.compress(xml[:end]))
-        for copy in range(1, times):
-            file.write(bz2.compress(re.sub(b"</title>", b" %d</title>" % copy, xml[start:end])))
+        file.writelines(pool.map(renamed, range(1, times)))
         file.write(bz2.compress(xml[end:]))
     return times * xml.count(b"<page>")
 
 
-def measure(way: str, dump: Path, titles: Path, pages: int) -> float:
-    """Print a row, and return pages a second. Memory and processor time include the workers'."""
+def measure(way: str, dump: Path, titles: Path, pages: int) -> tuple[float, float]:
+    """Print a row, and return pages a second of the clock and of the processor.
+
+    Memory and processor time include the workers'.
+    """
     command = [sys.executable, __file__, str(dump), str(titles), "--only", way]
     began, peak, used = time.perf_counter(), 0, {}
     process = psutil.Popen(command, stdout=subprocess.PIPE, text=True)
@@ -77,7 +83,7 @@ def measure(way: str, dump: Path, titles: Path, pages: int) -> float:
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(p.memory_info().rss for p in family))
             used |= {p.pid: sum(p.cpu_times()[:2]) for p in family}
-        time.sleep(0.05)
+        time.sleep(0.1)
     seconds = time.perf_counter() - began
     if process.returncode:
         sys.exit(f"{way} failed")
@@ -87,7 +93,7 @@ def measure(way: str, dump: Path, titles: Path, pages: int) -> float:
         f"{int(process.stdout.read()):7,} links",
         flush=True,
     )
-    return pages / seconds
+    return pages / seconds, pages / sum(used.values())
 
 
 def main() -> None:
@@ -106,8 +112,12 @@ def main() -> None:
             pages = repeat(arguments.dump, times, dump)
             # The loop's speed does not depend on the size, so it is timed once.
             plain = plain or measure("plain_loop", dump, arguments.titles, pages)
-            speed = measure("pipeline", dump, arguments.titles, pages)
-            print(f"{times} times the size: {speed / plain:.1f} times as fast as the plain loop")
+            clock, processor = measure("pipeline", dump, arguments.titles, pages)
+            print(
+                f"{times} times the size: {clock / plain[0]:.1f} times as fast as the plain loop "
+                f"by the clock, and {processor / plain[1]:.1f} times by processor time",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
