@@ -80,7 +80,8 @@ def _evident(
         return []
     # Lists of alternate names hold translations: Casablanca's has "White House".
     famous = size(largest) >= WELL_KNOWN and (nation or largest.place.kind == "capital")
-    return alone if famous or before & _LOCATIVE else []
+    # With no capital to go by, "in time" would be the town of Time.
+    return alone if famous or (before & _LOCATIVE and not spelling.islower()) else []
 
 
 def _in_longer_name(text: str, toponym: Toponym) -> bool:

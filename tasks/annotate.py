@@ -38,6 +38,11 @@ def annotate(
         raise SettingsError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if target.is_dir():
         raise InputError(f"{target}: a folder. Give a file name, such as {target / 'news.jsonl'}.")
+    if target.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+        raise SettingsError(
+            f"{target}: the corpus is written to a file, as plain JSONL. "
+            "Give a name that ends in .jsonl."
+        )
     annotator = Annotator(gazetteer)
     chosen = read_overrides(overrides, gazetteer) if overrides else {}
     counts = dict.fromkeys(("documents", "toponyms", "labelled", "overridden", "not_places"), 0)
@@ -61,7 +66,7 @@ def annotate(
             kinds.update(place.kind for place in places if place)
             yield replace(document, toponyms=tuple(map(_at, spans, places)), labels="machine")
 
-    with replacing(target) as temporary, temporary.open("wb") as stream:
+    with replacing(target.resolve()) as temporary, temporary.open("wb") as stream:
         write_jsonl(labelled(), stream)
         if not counts["documents"]:
             raise InputError(

@@ -12,7 +12,7 @@ def scoreboard(results: list[dict[str, Any]]) -> tuple[list[str], list[list[str]
     header = ["corpus", "experiment", "test", "n", "% in 161 km", "seen", "unseen"]
     header += ["mean km", "median km", "AUC"]
     if classes := any("classes" in metrics for metrics in results):
-        header.append("% right class")
+        header += ["% right class", "majority"]
     rows = []
     for metrics in results:
         parts = (metrics, metrics["seen"], metrics["unseen"])
@@ -20,7 +20,8 @@ def scoreboard(results: list[dict[str, Any]]) -> tuple[list[str], list[list[str]
         row += [str(metrics["n"]), *(_number(part["accuracy_161"], 1) for part in parts)]
         row += [_number(metrics[k], d) for k, d in (("mean_km", 0), ("median_km", 1), ("auc", 3))]
         if classes:
-            row.append(_number(metrics.get("classes", {}).get("accuracy"), 1))
+            scores = metrics.get("classes", {})
+            row += [_number(scores.get(key), 1) for key in ("accuracy", "majority_accuracy")]
         rows.append(row)
     notes = (f"{metrics['corpus']}: {note}" for metrics in results for note in metrics["notes"])
     return header, rows, list(dict.fromkeys(notes))

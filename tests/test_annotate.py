@@ -70,6 +70,7 @@ def test_a_small_town_needs_a_cue(tagged):
 def test_a_lower_case_text_can_be_scanned(tagged):
     assert tagged("rain in houston") == []
     assert tagged("rain in houston", case_sensitive=False) == ["houston"]
+    assert tagged("trust in baker", case_sensitive=False) == []
 
 
 @pytest.mark.parametrize(
@@ -150,6 +151,13 @@ def test_a_failure_leaves_the_old_file(gazetteer, tmp_path):
     with pytest.raises(InputError, match="a folder"):
         annotate([Document("a", "Paris")], tmp_path, gazetteer)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["-", "news.csv", "news.jsonl.gz"])
+def test_a_name_that_promises_another_format_is_refused(gazetteer, tmp_path, name):
+    with pytest.raises(SettingsError, match=r"ends in \.jsonl"):
+        annotate([Document("a", "Paris")], tmp_path / name, gazetteer)
+    assert not list(tmp_path.iterdir())
 
 
 def test_ambiguity_counts(gazetteer):
