@@ -7,12 +7,13 @@ from typing import Any
 
 from topolocate.models.discriminators import has_discriminator
 from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.geodesy import NEAR_KM, great_circle_km, to_vectors
 from topolocate.models.machine_tags import Annotator, MachineTags
 from topolocate.models.namesakes import keep_places
 from topolocate.models.scan import scan
-from topolocate.models.senses import size
+from topolocate.models.senses import Senses, size
 from topolocate.schemas.errors import InputError, SettingsError
-from topolocate.schemas.records import Document
+from topolocate.schemas.records import Document, Place
 from topolocate.tasks.progress import progress
 
 MAX_WINDOW = 100
@@ -23,7 +24,7 @@ LISTED_NAMES = 20
 class _Name:
     name: str
     entries: int
-    rivals: float  # the share of its entries' size that is not the largest one's
+    rivals: float  # the share of its entries' size that lies far from the preferred one
     preferred: str
     mentions: int = 0
     bare: int = 0
@@ -41,10 +42,11 @@ class _Tally:
             if not (place := senses.preferred):
                 continue
             if key not in self.names:
-                sizes = [size(match) + 1 for match in senses.matches]
                 where = ", ".join(filter(None, (place.kind, place.admin1, place.country)))
                 spelling = " ".join(spellings[index].split())
-                self.names[key] = _Name(spelling, len(sizes), 1 - sizes[0] / sum(sizes), where)
+                self.names[key] = _Name(
+                    spelling, len(senses.matches), _rivals(senses, place), where
+                )
             bare = not has_discriminator(tags.passage, tags.senses, index, self.window)
             self.names[key].mentions += 1
             self.names[key].bare += bare
@@ -69,11 +71,20 @@ class _Tally:
         }
 
     def worst(self) -> list[dict[str, Any]]:
-        """The names whose bare mentions are likeliest to mean other than the largest entry."""
-        ambiguous = (name for name in self.names.values() if name.entries > 1 and name.bare)
+        """The names whose bare mentions are likeliest to lie far from the preferred entry."""
+        ambiguous = (name for name in self.names.values() if name.rivals and name.bare)
         ranked = sorted(ambiguous, key=lambda name: (-name.bare * name.rivals, name.name))
         keys = ("name", "entries", "mentions", "bare", "preferred")
         return [{key: getattr(name, key) for key in keys} for name in ranked[:LISTED_NAMES]]
+
+
+def _rivals(senses: Senses, preferred: Place) -> float:
+    """Luxembourg the country is no rival of its capital: either answer is near enough."""
+    matches = senses.matches
+    points = to_vectors([m.place.lat for m in matches], [m.place.lon for m in matches])
+    far = great_circle_km(points, to_vectors(preferred.lat, preferred.lon)) > NEAR_KM
+    sizes = [size(match) + 1 for match in matches]
+    return float(far @ sizes) / sum(sizes)
 
 
 def _percent(part: int, whole: int) -> float | None:
@@ -138,7 +149,10 @@ def describe(result: dict[str, Any]) -> str:
     for key, label in _ROWS.items():
         lines.append(f"{label:52}{_cell(result[key]):>13}{_cell(result['places'][key]):>15}")
     if result["worst"]:
-        lines += ["", "The names that matter most (often bare, and with a sizeable rival):"]
+        lines += [
+            "",
+            "The names that matter most (often bare, and with a sizeable rival elsewhere):",
+        ]
         lines.append(f"{'Name':24}{'Entries':>8}{'Mentions':>10}{'Bare':>8}  Preferred")
         row = "{name:24}{entries:>8,}{mentions:>10,}{bare:>8,}  {preferred}"
         lines += [row.format(**name) for name in result["worst"]]

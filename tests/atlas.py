@@ -39,6 +39,8 @@ ENTRIES = [
     _entry("china-tx", "China", "PPL", "US", "Texas", 1_200),
     _entry("jm", "Jamaica", "PCLI", "JM", None, 2_900_000),
     _entry("jamaica-ny", "Jamaica", "PPL", "US", "New York", 217_000),
+    _entry("mc", "Monaco", "PCLI", "MC", None, 39_000),
+    _entry("cm", "Monaco", "PPLC", "MC", None, 33_000),  # the same letters give the same point
     _entry("gao", "Gao", "PPL", "ML", "Gao", 540_000),
     _entry("casa", "Casablanca", "PPL", "MA", None, 3_700_000, alternates=["White House"]),
     _entry("houston", "Houston", "PPL", "US", "Texas", 2_300_000),

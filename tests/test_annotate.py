@@ -176,6 +176,12 @@ def test_ambiguity_counts(gazetteer):
     assert measure(documents, gazetteer, window=8)["bare_names"] == 1
 
 
+def test_a_name_whose_entries_lie_together_does_not_matter(gazetteer):
+    result = measure([Document("a", "Talks on Monaco and Paris.")], gazetteer)
+    assert result["places"]["ambiguous_names"] == 2
+    assert [name["name"] for name in result["worst"]] == ["Paris"]
+
+
 def test_an_area_that_holds_every_entry_discriminates_nothing(gazetteer):
     result = measure([Document("a", "Acton, United States")], gazetteer)
     assert result["bare_names_percent"] == 100
