@@ -2,7 +2,8 @@
 
     python benchmarks/gazetteer.py SCRATCH_FOLDER --rows 13000000 --texts news.jsonl.gz
 
-Each part runs in a new process, so that its peak memory is its own.
+Each part runs in a new process, so that its peak memory is its own. The dump and its index stay in
+the folder, and are not made again.
 """
 
 import argparse
@@ -11,13 +12,15 @@ import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.gazetteer import EMBEDDED, Gazetteer
+from topolocate.models.gazetteer_index import Index
 from topolocate.models.scan import scan
+from topolocate.tasks.atomic import replacing
 from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.texts import read_texts
 
@@ -27,7 +30,16 @@ TYPES = ["P\tPPL", "P\tPPL", "P\tPPL", "H\tSTM", "T\tMT", "S\tSCH", "S\tCH", "H\
 CYRILLIC = str.maketrans("abcdefghijklmnoprstúvz", "абцдефгхийклмнопрстувз")
 
 
+@cache
+def real_names() -> list[str]:
+    """The most repeated names are real ones, so that real texts meet their namesakes."""
+    names = sorted({place.name for place in Index(EMBEDDED).places() if place.name})
+    return [names[index] for index in np.random.default_rng(0).permutation(len(names))]
+
+
 def name_of(number: int) -> str:
+    if number < len(real_names()):
+        return real_names()[number]
     rest, ending = divmod(number, len(ENDINGS))
     word = "".join(SYLLABLES[(rest // 119**place + 7 * rest) % 119] for place in range(4))
     return word.title() + ENDINGS[ending]
@@ -42,14 +54,16 @@ def draw_names(random: np.random.Generator, count: int) -> list[int]:
 
 def generate(path: Path, rows: int) -> None:
     random = np.random.default_rng(0)
-    with path.open("w", encoding="utf-8") as file:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
         for first in range(0, rows, 100_000):
             count = min(100_000, rows - first)
             # A dump is in order of country, so its ids come in runs that are not in order.
             ids = 20_000_000 + first * 7919 % 10**9 * 3 + np.arange(count)
             points = random.uniform((-60, -180), (75, 180), (count, 2)).tolist()
             country = chr(65 + first // 100_000 % 26) + chr(65 + first // 2_600_000 % 26)
-            for id, number, (lat, lon) in zip(ids.tolist(), draw_names(random, count), points, strict=True):
+            for id, number, (lat, lon) in zip(
+                ids.tolist(), draw_names(random, count), points, strict=True
+            ):
                 name = name_of(number)
                 others = [name.translate(CYRILLIC), f"Old {name}", name + "ski"][: id % 4]
                 file.write(
@@ -71,8 +85,8 @@ def look_up(folder: Path | None) -> str:
     report = f"opened in {time.perf_counter() - start:.2f} s"
     if folder is None:
         return report
-    start = time.perf_counter()
-    commonest = len(gazetteer.lookup(name_of(0)))
+    name, start = name_of(0), time.perf_counter()
+    commonest = len(gazetteer.lookup(name))
     report += f"; {commonest:,} namesakes in {1000 * (time.perf_counter() - start):.0f} ms"
     # Every name is new, so the cache never helps.
     names = [name_of(number) for number in range(1, 2_000_000, 40)]
@@ -106,25 +120,23 @@ def measured(function: Callable[..., str | None], *arguments: object) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("scratch", type=Path, help="a folder with 5 GB free; it is left as it was")
+    parser.add_argument("scratch", type=Path, help="a folder with 6 GB free")
     parser.add_argument("--rows", type=int, default=13_000_000)
     parser.add_argument("--texts", type=Path, help="texts to scan")
     arguments = parser.parse_args()
-    spawn = multiprocessing.get_context("spawn")
-    with (
-        TemporaryDirectory(dir=arguments.scratch) as scratch,
-        ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool,
-    ):
-        dump, folder = Path(scratch, "allCountries.txt"), Path(scratch, "index")
-        parts = {
-            "embedded": (look_up, None),
-            "generate": (generate, dump, arguments.rows),
-            "index": (index, folder, dump),
-            "look up": (look_up, folder),
-        }
-        if arguments.texts:
-            parts["scan, embedded"] = (scan_texts, None, arguments.texts)
-            parts["scan, extended"] = (scan_texts, folder, arguments.texts)
+    dump, folder = arguments.scratch / "allCountries.txt", arguments.scratch / "index"
+    parts = {"embedded": (look_up, None)}
+    if not dump.exists():
+        parts["generate"] = (generate, dump, arguments.rows)
+    if not (folder / "counts.json").exists():
+        parts["index"] = (index, folder, dump)
+    parts["look up"] = (look_up, folder)
+    if arguments.texts:
+        parts["scan, embedded"] = (scan_texts, None, arguments.texts)
+        parts["scan, extended"] = (scan_texts, folder, arguments.texts)
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as pool:
         for label, part in parts.items():
             print(f"{label:15}", pool.submit(measured, *part).result(), flush=True)
 

@@ -1,11 +1,14 @@
-"""Score recognition, and recognition with resolution, on a corpus whose spans are hidden.
+"""Score recognition and resolution from raw text, with nothing trained on the corpus tested.
 
-    python benchmarks/raw_text.py corpora/lgl.xml --model results/lgl/hybrid/model --keep found/lgl
+    topolocate fetch wotr lgl trnews geovirus
+    python benchmarks/raw_text.py WORKSPACE
 
 Spans match as in EUPEG: the same string in lower case, and midpoints under 10 characters apart.
 """
 
 import argparse
+import re
+import shelve
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,15 +16,33 @@ from pathlib import Path
 from geopy.distance import geodesic
 
 import topolocate
+from topolocate.models.entities import Tags
 from topolocate.models.folds import assign_folds
 from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.joining import load_trees
+from topolocate.models.messages import STYLES, messages
 from topolocate.models.recogniser import DEFAULT_NER, Recogniser
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.store import read_documents, write_documents
+from topolocate.tasks.files import stem
 
-#: The joining rules were developed on these folds of LGL, TR-News and GeoVirus.
+NEWS = ("geovirus", "lgl", "trnews")
+#: The clues and the threshold were chosen while looking at these folds.
 DEVELOPMENT_FOLDS = (1, 2, 3)
+
+Pairs = list[tuple[Document, Document]]  # gold, and found
+
+
+def remember_tags(recogniser: Recogniser, shelf: shelve.Shelf[Tags]) -> None:
+    """Each text is read three times, and the NER model takes nearly all the time."""
+    tag = recogniser.tagger.tag_passages
+
+    def remembering(passages: list[str]) -> list[Tags]:
+        new = [passage for passage in passages if passage not in shelf]
+        shelf.update(zip(new, tag(new), strict=True))
+        return [shelf[passage] for passage in passages]
+
+    recogniser.tagger.tag_passages = remembering
 
 
 def matched(gold: Sequence[Toponym], found: Sequence[Toponym]) -> Iterator[tuple[Toponym, Toponym]]:
@@ -36,63 +57,84 @@ def matched(gold: Sequence[Toponym], found: Sequence[Toponym]) -> Iterator[tuple
                 break
 
 
-def recognised(gold: list[Document], ner: str, keep: Path | None) -> list[Document]:
-    if keep and keep.exists():
-        found = list(read_documents(keep))
-        if [d.text for d in found] != [d.text for d in gold]:
-            raise SystemExit(f"{keep} holds other texts. Delete it, or keep these elsewhere.")
-        return found
-    found = Recogniser(Gazetteer.open(), ner).recognise([replace(d, toponyms=None) for d in gold])
-    if keep:
-        write_documents(keep, found)
-    return found
+def recognised(recogniser: Recogniser, gold: list[Document]) -> Pairs:
+    found = recogniser.recognise([replace(document, toponyms=None) for document in gold])
+    return list(zip(gold, found, strict=True))
 
 
-def resolved(found: list[Document], model: Path) -> list[Document]:
-    rows = topolocate.load(model).resolve(found)
+def resolved(documents: Pairs, model: Path) -> Pairs:
+    rows = topolocate.load(model).resolve(found for _, found in documents)
     points = {(r["doc_id"], r["start"]): {"lat": r["lat"], "lon": r["lon"]} for r in rows}
     return [
-        replace(d, toponyms=tuple(replace(t, **points[d.id, t.start]) for t in d.toponyms))
-        for d in found
+        (gold, replace(d, toponyms=tuple(replace(t, **points[d.id, t.start]) for t in d.toponyms)))
+        for gold, d in documents
     ]
 
 
-def score(documents: list[tuple[Document, Document]], with_points: bool) -> str:
+def report(label: str, documents: Pairs) -> None:
     pairs = [pair for gold, found in documents for pair in matched(gold.toponyms, found.toponyms)]
     gold = [toponym for document, _ in documents for toponym in document.toponyms]
-    found = sum(len(document.toponyms) for _, document in documents)
+    found = [toponym for _, document in documents for toponym in document.toponyms]
     line = (
-        f"{len(gold):5} gold  precision {100 * len(pairs) / max(found, 1):.1f}  "
-        f"recall {100 * len(pairs) / len(gold):.1f}  F1 {200 * len(pairs) / (len(gold) + found):.1f}"
+        f"{label:32}{len(gold):5} gold  precision {100 * len(pairs) / len(found):.1f}  recall "
+        f"{100 * len(pairs) / len(gold):.1f}  F1 {200 * len(pairs) / (len(gold) + len(found)):.1f}"
     )
-    if not with_points:
-        return line
-    near = sum(
-        geodesic((a.lat, a.lon), (b.lat, b.lon)).km <= 161
-        for a, b in pairs
-        if a.located and b.located
+    if any(toponym.located for toponym in found):
+        points = (((a.lat, a.lon), (b.lat, b.lon)) for a, b in pairs if a.located and b.located)
+        near = sum(geodesic(a, b).km <= 161 for a, b in points)
+        located = sum(toponym.located for toponym in gold)
+        line += f"  found and within 161 km {100 * near / located:.1f} of {located} located"
+    print(line, flush=True)
+
+
+def written_messages() -> Iterator[Document]:
+    """messages.txt: model-written and model-labelled, with each toponym in square brackets."""
+    lines = Path(__file__).with_name("messages.txt").read_text("utf-8").splitlines()
+    for number, line in enumerate(lines):
+        names = enumerate(re.finditer(r"\[(.+?)]", line))
+        toponyms = (Toponym(m.start() - 2 * n, m.end() - 2 * n - 2, m[1]) for n, m in names)
+        yield Document(str(number), re.sub(r"[][]", "", line), tuple(toponyms))
+
+
+def hybrid_without(name: str, workspace: Path) -> Path:
+    others = [other for other in (*NEWS, "wotr") if other != name]
+    summary = topolocate.run(
+        workspace, corpora=name, experiments="hybrid", train_on=others, prefect=False
     )
-    located = sum(toponym.located for toponym in gold)
-    return f"{line}  found and within 161 km {100 * near / located:.1f} of {located} located"
+    if not summary.ok:
+        raise SystemExit(summary.failures)
+    return workspace / "results" / name / "hybrid" / "model"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--model", type=Path, help="a model folder, not trained on this corpus")
+    parser.add_argument("workspace", type=Path, help="with wotr and the news corpora")
     parser.add_argument("--ner", default=DEFAULT_NER)
-    parser.add_argument("--keep", type=Path, help="a folder of recognised spans: read if it exists")
+    parser.add_argument("--spans-only", action="store_true", help="do not resolve")
     arguments = parser.parse_args()
+    workspace = arguments.workspace
+    sources = {stem(path): path for path in (workspace / "corpora").iterdir()}
+    corpora = {name: list(iter_corpus(sources[name])) for name in NEWS}
 
-    gold = list(iter_corpus(arguments.corpus))
-    found = recognised(gold, arguments.ner, arguments.keep)
-    if arguments.model:
-        found = resolved(found, arguments.model)
-    both, folds = list(zip(gold, found, strict=True)), assign_folds(gold, 10)
-    others = [pair for pair, f in zip(both, folds, strict=True) if f not in DEVELOPMENT_FOLDS]
-    print("all documents     ", score(both, bool(arguments.model)))
-    if others:
-        print("outside folds 1-3 ", score(others, bool(arguments.model)))
+    recogniser = Recogniser(Gazetteer.open(), arguments.ner)
+    styled: dict[str, Pairs] = {style: [] for style in STYLES}
+    with shelve.open(str(workspace / f"tags-{Path(arguments.ner).name}")) as shelf:
+        remember_tags(recogniser, shelf)
+        for name, gold in corpora.items():
+            recogniser.learn([corpus for other, corpus in corpora.items() if other != name])
+            documents = recognised(recogniser, gold)
+            if not arguments.spans_only:
+                documents = resolved(documents, hybrid_without(name, workspace))
+            report(name, documents)
+            folds = zip(documents, assign_folds(gold, 10), strict=True)
+            report("  outside folds 1-3", [d for d, fold in folds if fold not in DEVELOPMENT_FOLDS])
+            styles, sentences = zip(*messages(gold), strict=True)
+            for style, pair in zip(styles, recognised(recogniser, list(sentences)), strict=True):
+                styled[style].append(pair)
+        for style, documents in styled.items():
+            report(f"sentences, {style}", documents)
+        recogniser.trees = load_trees()
+        report("messages.txt, shipped trees", recognised(recogniser, list(written_messages())))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ _HEADLINE = regex.compile(
     r"(?:[,;]? {1,3}[\"'‘“$]?(?:[\p{Lu}\d][\w'’.-]{0,30}+|\p{Ll}{1,4}+\b)){4,30}+"
     r"(?=(?<=\w{3}\.)|[\"”]? {0,3}(?:$|[\n!?:|–—]|- | {4}))"
 )
+_LOCATIVE = regex.compile(r"(?r)\b(?:in|near|from) ", regex.IGNORECASE)
 _CONTRACTION = regex.compile(r"['’]\w{1,2}$")
 _INNER_TITLE = regex.compile(r"[\w,] \p{Lu}\p{Ll}")
 
@@ -157,8 +158,13 @@ class Casing:
         matches = self._gazetteer.exact(lower)
         known = any(is_well_known(m.place) and m.how != "alternate" for m in matches)
         pieces = self._rarity(lower)[0]
-        # In the vocabulary as it is, it is a word as well as a name: "island", "turkey".
-        if (pieces == 1 or not known) if trusted else (pieces == 1 and not known):
+        if pieces == 1:
+            # It is a word as well as a name: "island", "bath", "china".
+            country = any(m.place.feature.startswith("PCL") for m in matches)
+            located = _LOCATIVE.match(text, max(word.start() - 9, 0), word.start())
+            if not (known and (located or (country and not trusted))):
+                return None
+        elif trusted and not known:
             return None
         if len(lower.replace(".", "")) <= 3 and self._is_code(lower):
             return _same_length(lower, lower.upper())

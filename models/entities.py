@@ -1,16 +1,16 @@
-"""From an NER model's probabilities for tokens to entities made of whole words."""
+"""From an NER model's probabilities for tokens to those for words."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.scan import GAP, WORD
+from topolocate.models.scan import WORD, joins
 
 #: The probability of each kind of entity, and that a token is the first of one.
 COLUMNS = ("place", "person", "organisation", "other", "begins")
+PLACE, PERSON, ORGANISATION, OTHER, BEGINS = range(len(COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -28,51 +28,26 @@ class Tags:
         return Tags(np.concatenate(ends), np.concatenate(rows))
 
 
-@dataclass(frozen=True, slots=True)
-class Entity:
-    """Words that the model reads as one name. `kind` is one of `COLUMNS`."""
-
-    start: int
-    end: int
-    kind: str
-    score: float
-
-
 class Reading:
-    """A text's words, each labelled as its first token is, and the entities that they form."""
+    """A text's words, each labelled as its first token is. `text` has its case restored."""
 
-    def __init__(self, text: str, tags: Tags) -> None:
+    def __init__(self, original: str, text: str, tags: Tags) -> None:
+        self.original, self.text = original, text
         spans = [word.span() for word in WORD.finditer(text) if word[0][0] not in "'’"]
-        self._starts = [start for start, _ in spans]
-        # A last row of zeros is for words past the last token.
+        self.starts = [start for start, _ in spans]
+        self.ends = [end for _, end in spans]
+        # A row of zeros is for words past the last token, and stands on either side of the text.
         rows = np.vstack([tags.probabilities, np.zeros((1, len(COLUMNS)), np.float32)])
-        self._rows = rows[np.searchsorted(tags.ends, self._starts, side="right")]
-        self.entities = list(self._group(text, spans))
-        self._entity_ends = [entity.end for entity in self.entities]
+        self.rows = rows[[*np.searchsorted(tags.ends, self.starts, side="right").tolist(), -1]]
 
-    def _group(self, text: str, spans: list[tuple[int, int]]) -> Iterator[Entity]:
-        scores, begins = self._rows[:, :-1], self._rows[:, -1] > 0.5
-        kinds = scores.argmax(1)
-        runs: list[list[int]] = []
-        for word in np.flatnonzero(scores.sum(1) > 0.5).tolist():
-            if runs and runs[-1][-1] == word - 1:
-                gap = GAP.fullmatch(text, spans[word - 1][1], spans[word][0])
-                # Inside a name the model may change its mind about the kind: the words then vote.
-                if gap and (not begins[word] or (not gap[0] and kinds[word] == kinds[word - 1])):
-                    runs[-1].append(word)
-                    continue
-            runs.append([word])
-        for run in runs:
-            mean = scores[run].mean(0)
-            yield Entity(spans[run[0]][0], spans[run[-1]][1], COLUMNS[mean.argmax()], mean.max())
+    def word(self, index: int) -> str:
+        return self.text[self.starts[index] : self.ends[index]]
 
-    def probability(self, kind: str, start: int, end: int) -> float:
-        """The mean over the words of a span."""
-        rows = self._rows[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
-        return float(rows[:, COLUMNS.index(kind)].mean()) if len(rows) else 0.0
+    def gap(self, index: int) -> str:
+        """What stands before a word, or after the last one."""
+        start = self.ends[index - 1] if index else 0
+        return self.text[start : self.starts[index] if index < len(self.starts) else None]
 
-    def entity_at(self, start: int, end: int) -> Entity | None:
-        """The first entity that overlaps a span."""
-        index = bisect_right(self._entity_ends, start)
-        overlaps = index < len(self.entities) and self.entities[index].start < end
-        return self.entities[index] if overlaps else None
+    def is_joined(self, index: int) -> bool:
+        """Whether a word could be in one name with the word before it."""
+        return 0 < index < len(self.starts) and joins(self.word(index - 1), self.gap(index))

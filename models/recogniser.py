@@ -1,21 +1,24 @@
 """Find the toponyms of unmarked texts: a pretrained NER model, joined with the gazetteer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from topolocate.models.casing import Casing
-from topolocate.models.entities import Reading, Tags
+from topolocate.models.clues import Clues
+from topolocate.models.entities import Reading
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.hashtags import in_hashtags
-from topolocate.models.joining import Joiner
+from topolocate.models.joining import Matrix, choose, fit_trees, lessons, load_trees
+from topolocate.models.messages import messages
+from topolocate.models.proposals import Proposal, propose
 from topolocate.schemas.records import Document, Toponym
 
 if TYPE_CHECKING:
     from topolocate.models.tagger import Tagger
 
-DEFAULT_NER = "dslim/distilbert-NER"
+DEFAULT_NER = "dslim/bert-base-NER"
 
 
 class Recogniser:
@@ -32,21 +35,44 @@ class Recogniser:
         return Tagger(self._model)
 
     @cached_property
+    def trees(self) -> Any:
+        return load_trees()
+
+    @cached_property
     def _casing(self) -> Casing:
         return Casing(self._gazetteer, self.tagger.rarity)
+
+    @cached_property
+    def _clues(self) -> Clues:
+        return Clues(self._gazetteer, self._casing)
 
     def recognise(self, documents: Sequence[Document]) -> list[Document]:
         """The documents, all marked. Those that were marked already pass through."""
         marked = [replace(d, toponyms=()) if d.toponyms is None else d for d in documents]
         todo = [i for i, d in enumerate(documents) if d.toponyms is None and d.text.strip()]
-        if todo:
-            texts = [self._casing.restore(documents[index].text) for index in todo]
-            for index, text, tags in zip(todo, texts, self.tagger.tag(texts), strict=True):
-                toponyms = self._join(documents[index].text, text, tags)
-                marked[index] = replace(documents[index], toponyms=toponyms)
+        studied = self._study([documents[index] for index in todo]) if todo else ()
+        for index, (document, proposals, clues) in zip(todo, studied, strict=True):
+            text = document.text
+            scores = self.trees.predict(clues, num_threads=1) if proposals else clues[:, 0]
+            spans = choose(
+                proposals, clues, scores, in_hashtags(text, self._gazetteer, self._casing)
+            )
+            toponyms = tuple(Toponym(start, end, text[start:end]) for start, end in spans)
+            marked[index] = replace(document, toponyms=toponyms)
         return marked
 
-    def _join(self, original: str, text: str, tags: Tags) -> tuple[Toponym, ...]:
-        joiner = Joiner(original, text, Reading(text, tags), self._gazetteer, self._casing)
-        spans = joiner.spans(in_hashtags(original, self._gazetteer, self._casing))
-        return tuple(Toponym(start, end, original[start:end]) for start, end in spans)
+    def learn(self, corpora: Sequence[Sequence[Document]]) -> None:
+        """Replace the trees with ones fitted to marked corpora, and to messages made of them."""
+        self.trees = fit_trees(
+            lessons(self._study([*corpus, *(message for _, message in messages(corpus))]))
+            for corpus in corpora
+        )
+
+    def _study(
+        self, documents: Sequence[Document]
+    ) -> Iterator[tuple[Document, list[Proposal], Matrix]]:
+        texts = [self._casing.restore(document.text) for document in documents]
+        for document, text, tags in zip(documents, texts, self.tagger.tag(texts), strict=True):
+            reading = Reading(document.text, text, tags)
+            proposals = propose(reading, self._gazetteer)
+            yield document, proposals, self._clues.of(reading, proposals)

@@ -41,6 +41,13 @@ FUNCTION_WORDS = frozenset(
 )
 
 
+def joins(word: str, gap: str) -> bool:
+    """Whether a name may go on after this word and gap."""
+    if gap == " ":
+        return True
+    return bool(GAP.fullmatch(gap) and (gap[:1] != "." or _BEFORE_DOT.fullmatch(word)))
+
+
 def is_shortened(text: str, start: int, end: int, matches: Sequence[Match]) -> bool:
     """Whether a dot after this name belongs to it, as in "U.S." and "Calif." but not "USA."."""
     name = text[start:end]
@@ -69,7 +76,7 @@ def _ends(text: str, word: regex.Match[str], gazetteer: Gazetteer) -> Iterator[r
         yield word
         gap = GAP.match(text, word.end())
         after = gap and WORD.match(text, gap.end())
-        if not gap or not after or (gap[0][:1] == "." and not _BEFORE_DOT.fullmatch(word[0])):
+        if not gap or not after or not joins(word[0], gap[0]):
             return
         initial = len(word[0]) == 1 and word[0].lower() != word[0].upper()
         if not initial and not gazetteer.begins(text[start : after.start()]):
