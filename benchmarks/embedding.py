@@ -2,7 +2,8 @@
 
     python benchmarks/embedding.py corpora/wotr.tar.xz
 
-The paper's way is three float32 passes for each mention, and is timed on a sample of them.
+The paper's way is three float32 passes for each mention. Each way is timed on a sample, and scaled
+to the whole corpus. With no GPU, the times are processor seconds on one thread.
 """
 
 import argparse
@@ -16,11 +17,14 @@ import torch
 
 from topolocate.models.transformer import Transformer
 from topolocate.models.windows import cut_windows
-from topolocate.schemas.network import KINDS, EncoderSettings, NetworkSettings, WindowSettings
+from topolocate.schemas.network import KINDS, WINDOWS, EncoderSettings, WindowSettings
 from topolocate.tasks.corpora.read import read_corpus
+from topolocate.tasks.embed import embed
 from topolocate.tasks.encoders import load_encoder
-from topolocate.tasks.network import embed_corpus
-from topolocate.tasks.store import read_documents
+from topolocate.tasks.instances import cut_instances
+from topolocate.tasks.store import read_documents, read_table, write_table
+
+clock = time.perf_counter if torch.cuda.is_available() else time.process_time
 
 
 def centred_windows(corpus: Path, encoder: Transformer) -> list[list[str]]:
@@ -37,12 +41,12 @@ def centred_windows(corpus: Path, encoder: Transformer) -> list[list[str]]:
 
 
 def the_papers_way(encoder: Transformer, mentions: list[list[str]]) -> float:
-    start = time.perf_counter()
+    start = clock()
     with torch.inference_mode():
         for text in (text for mention in mentions for text in mention):
             inputs = encoder.tokeniser.tokenizer(text, truncation=True, return_tensors="pt")
             encoder.model(**inputs.to(encoder.device)).last_hidden_state.cpu()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def padded_bytes(encoder: Transformer, mentions: list[list[str]]) -> int:
@@ -63,12 +67,23 @@ class Stopwatch:
 
     def start(self, _model: Any, _arguments: Any, inputs: dict[str, torch.Tensor]) -> None:
         self.tokens += int(inputs["attention_mask"].sum())
-        self.seconds -= time.perf_counter()
+        self.seconds -= clock()
 
     def stop(self, *_: Any) -> None:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
-        self.seconds += time.perf_counter()
+        self.seconds += clock()
+
+
+def embed_sample(file: Path, settings: EncoderSettings, every: int) -> tuple[float, int]:
+    """The seconds and bytes of the `embed` step on every nth window of a list."""
+    write_table(file, WINDOWS, {"text": read_table(file)["text"].to_pylist()[::every]})
+    (shard := file.with_suffix("")).mkdir()
+    start = clock()
+    embed(
+        shard, windows=file, encoder=settings.encoder, layer="default", precision=settings.precision
+    )
+    return clock() - start, sum(part.stat().st_size for part in shard.iterdir())
 
 
 def main() -> None:
@@ -76,12 +91,14 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--encoder", default=EncoderSettings().encoder)
     parser.add_argument("--precision", choices=["auto", "float32"], default="auto")
-    parser.add_argument("--sample", type=int, default=200, help="mentions timed the paper's way")
+    parser.add_argument("--sample", type=int, default=120, help="mentions timed the paper's way")
+    parser.add_argument("--every", type=int, default=10, help="embed every nth distinct window")
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
     settings = EncoderSettings(encoder=arguments.encoder, precision=arguments.precision)
     plain = Transformer(settings.encoder, "default", "float32")
-    tuned: Any = load_encoder(settings.encoder, settings.encoder_layer, settings.precision)
-    bare = Stopwatch(tuned.model)
+    tuned: Any = load_encoder(settings.encoder, "default", settings.precision)
+    bare, every = Stopwatch(tuned.model), arguments.every
 
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
@@ -92,21 +109,22 @@ def main() -> None:
         the_papers_way(plain, sample[:2])  # to warm up
         # Half goes before and half after, so that a change in the machine's load counts for both.
         paper = the_papers_way(plain, sample[::2])
-        start = time.perf_counter()
-        embedding = embed_corpus(
-            out, out, settings.encoder, settings, NetworkSettings(architecture="bilstm")
+        start = clock()
+        cut_instances(
+            out, corpus=out, encoder=settings.encoder, kinds=[*KINDS], settings=settings.windows
         )
-        ours = time.perf_counter() - start
+        cutting = clock() - start
+        shards = [embed_sample(file, settings, every) for file in sorted(out.glob("*-*.parquet"))]
         paper = (paper + the_papers_way(plain, sample[1::2])) * len(mentions) / len(sample)
-        shards = [shard for kind in embedding["shards"].values() for shard in kind.values()]
-        stored = sum(file.stat().st_size for shard in shards for file in shard.iterdir())
+    embedding, stored = every * np.sum(shards, axis=0)
+    ours, forward, tokens = cutting + embedding, every * bare.seconds, every * bare.tokens
     padded = padded_bytes(plain, mentions)
 
     print(f"{settings.encoder}, {tuned.model.dtype} on {tuned.device}")
-    print(f"{len(mentions):,} mentions, {bare.tokens:,} tokens in distinct windows")
-    print(f"topolocate       {ours:7.1f} s   {bare.tokens / ours:,.0f} tokens a second")
+    print(f"{len(mentions):,} mentions, {tokens:,} tokens in distinct windows")
+    print(f"topolocate       {ours:7.1f} s   {tokens / ours:,.0f} tokens a second")
     print(f"the paper's way  {paper:7.1f} s   {paper / ours:.1f} times as long")
-    print(f"forward passes   {bare.seconds:7.1f} s   {bare.seconds / ours:.1%} of the time")
+    print(f"forward passes   {forward:7.1f} s   {forward / ours:.1%} of the time")
     print(f"shards           {stored / 1e9:7.2f} GB")
     print(f"padded float32   {padded / 1e9:7.2f} GB  {padded / stored:.1f} times as large")
 

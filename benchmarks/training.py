@@ -3,10 +3,12 @@
     python benchmarks/training.py corpora/wotr.tar.xz
 
 Both are timed on a sample of an epoch's batches. The windows have the corpus's real lengths and
-hold random vectors, so nothing is embedded.
+hold random vectors, so nothing is embedded. With no GPU, the times are processor seconds on one
+thread.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,6 +17,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import torch
 from keras import layers
 
 from topolocate.models import losses
@@ -25,6 +28,7 @@ from topolocate.models.network import Network
 from topolocate.models.transformer import TransformerTokeniser
 from topolocate.schemas.experiments import build_experiment
 from topolocate.schemas.network import KINDS, SHARD, EncoderSettings, NetworkSettings
+from topolocate.tasks.backend import keras_has_gpu
 from topolocate.tasks.corpora.read import read_corpus
 from topolocate.tasks.features import Embedding, WindowFeatures
 from topolocate.tasks.instances import cut_instances
@@ -91,6 +95,7 @@ def seconds_a_batch(
     model: keras.Model, inputs: Callable[[Rows], Inputs], targets: Inputs, batches: list[Rows]
 ) -> float:
     """The mean time of the batches during which TensorFlow did not trace the model again."""
+    clock = time.perf_counter if keras_has_gpu() else time.process_time
     times, traces = [], []
     train_step = model.train_step
 
@@ -103,11 +108,11 @@ def seconds_a_batch(
     for batch in batches:
         data = inputs(batch), {name: column[batch] for name, column in targets.items()}
         for _ in range(2):
-            before, start = len(traces), time.perf_counter()
+            before, start = len(traces), clock()
             model.train_on_batch(*data)
             if len(traces) == before:
                 break
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return float(np.mean(times))
 
 
@@ -117,6 +122,10 @@ def main() -> None:
     parser.add_argument("--batches", type=int, default=20, help="timed for topolocate")
     parser.add_argument("--stock-batches", type=int, default=2, help="these hardly vary")
     arguments = parser.parse_args()
+    if keras.backend.backend() == "tensorflow":
+        os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    else:
+        torch.set_num_threads(1)
     paper = build_experiment("paper-bert", {}, {}).network
     assert paper
     settings, rng = paper.training, np.random.default_rng(0)

@@ -63,14 +63,19 @@ def run_sorted(
     lengths: Sequence[int],
     batch_tokens: int,
     forward: Callable[[list[int]], Sequence[NDArray[np.float32]]],
+    padding: float = 0.25,
 ) -> Iterator[tuple[int, NDArray[np.float32]]]:
-    """Call `forward` on batches of indices of like length, halving them if memory runs out."""
+    """Call `forward` on batches of indices of like length, halving them if memory runs out.
+
+    `padding` is the share by which a window may be shorter than the longest of its batch.
+    """
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     done = 0
     while done < len(order):
         longest = max(lengths[order[done]], 1)
         batch = order[done : done + max(batch_tokens // longest, 1)]
-        batch = batch[:1] + [index for index in batch[1:] if lengths[index] >= 0.75 * longest]
+        shortest = (1 - padding) * longest
+        batch = batch[:1] + [index for index in batch[1:] if lengths[index] >= shortest]
         try:
             outputs = forward(batch)
         except Exception as error:

@@ -82,6 +82,8 @@ class Transformer:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         # On a CPU, small batches stay in the cache; a GPU needs large ones to be kept busy.
         self.batch_tokens = 32_768 if self.device == "cuda" else 1024
+        # Padding changes how bfloat16 rounds, so a vector would depend on the rest of its batch.
+        self.padding = 0.25 if self.device == "cuda" else 0
         reduced = precision == "auto" and has_bfloat16(self.device)
         options: dict[str, Any] = {"dtype": torch.bfloat16 if reduced else torch.float32}
         if isinstance(source, Path):
@@ -106,6 +108,7 @@ class Transformer:
             [len(row) for row in ids],
             self.batch_tokens,
             lambda batch: self._forward([ids[index] for index in batch]),
+            self.padding,
         ):
             yield index, to_embedded(vectors, np.array(offsets[index], np.int32))
 

@@ -17,7 +17,18 @@ def find_encoder(setting: str) -> str | Path:
     return Path(setting) if Path(setting).is_dir() else setting
 
 
+def _stamps(encoder: str | Path) -> object:
+    """Changes with a folder's files, so that a worker loads them again."""
+    files = sorted(encoder.glob("[!.]*")) if isinstance(encoder, Path) else []
+    return tuple((file.name, file.stat().st_mtime_ns) for file in files)
+
+
 def load_tokeniser(encoder: str | Path) -> Tokeniser:
+    return _load_tokeniser(encoder, _stamps(encoder))
+
+
+@lru_cache(maxsize=1)
+def _load_tokeniser(encoder: str | Path, _: object) -> Tokeniser:
     if is_elmo(str(encoder)):
         from topolocate.models.elmo_encoder import WordTokeniser
 
@@ -28,14 +39,11 @@ def load_tokeniser(encoder: str | Path) -> Tokeniser:
 
 
 def load_encoder(encoder: str | Path, layer: Layer, precision: Precision) -> Encoder:
-    files = sorted(encoder.glob("[!.]*")) if isinstance(encoder, Path) else []
-    stamps = tuple((file.name, file.stat().st_mtime_ns) for file in files)
-    return _load_encoder(encoder, layer, precision, stamps)
+    return _load_encoder(encoder, layer, precision, _stamps(encoder))
 
 
 @lru_cache(maxsize=1)
 def _load_encoder(encoder: str | Path, layer: Layer, precision: Precision, _: object) -> Encoder:
-    """The last argument changes with a folder's files, so that a worker loads them again."""
     if is_elmo(str(encoder)):
         from topolocate.models.elmo_encoder import ElmoEncoder
 

@@ -14,7 +14,7 @@ from topolocate.tasks.estimate import warn_if_slow
 from topolocate.tasks.progress import progress
 from topolocate.tasks.shards import list_name
 from topolocate.tasks.step import step
-from topolocate.tasks.store import read_documents, write_rows, write_table
+from topolocate.tasks.store import read_documents, read_table, write_rows, write_table
 
 #: A list holds about half a minute of work for two cores: the most that a killed run loses.
 LIST_FLOPS = 4e12
@@ -60,7 +60,8 @@ def cut_instances(
     lists = {kind: _Lists(out, kind, capacity) for kind in kinds}
 
     def instances() -> Iterator[dict[str, Any]]:
-        for document in progress("instances", read_documents(corpus), unit="document"):
+        count = len(read_table(corpus / "documents.parquet", ["doc_id"]))
+        for document in progress("instances", read_documents(corpus), total=count, unit="document"):
             if not (toponyms := document.toponyms):
                 continue
             text = document.text

@@ -9,7 +9,7 @@ from topolocate.models.pooling import BLOCKS, pool_document
 from topolocate.tasks.progress import progress
 from topolocate.tasks.shards import open_shards
 from topolocate.tasks.step import step
-from topolocate.tasks.store import read_rows, write_json
+from topolocate.tasks.store import read_rows, read_table, write_json
 
 
 @step("pool")
@@ -19,9 +19,9 @@ def pool(
     """Write features.f16, in the order of the instances."""
     mentions, paragraphs = open_shards("mention", mention), open_shards("paragraph", paragraph)
     documents = groupby(read_rows(instances), itemgetter("doc_id"))
-    count = 0
+    total, count = len(read_table(instances, ["doc_id"])["doc_id"].unique()), 0
     with (out / "features.f16").open("wb") as file:
-        for _, group in progress("pool", documents, unit="document"):
+        for _, group in progress("pool", documents, total=total, unit="document"):
             names, spans = [], defaultdict(list)
             for number, row in enumerate(group):
                 names.append(mentions[row["mention_list"]].read(row["mention_row"]))

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from topolocate.models.encoder import Embedded
+from topolocate.schemas.errors import InputError
 from topolocate.schemas.network import SHARD
 from topolocate.tasks.store import read_json, read_table, write_json, write_table
 
@@ -33,11 +34,14 @@ class Shard:
         self.first, self.tokens = index["first"].to_numpy(), index["tokens"].to_numpy()
 
     def read(self, row: int) -> Embedded:
-        # Pages of a map that is kept count as the process's memory, so each window has its own.
+        # Windows are read, not mapped: the pages of a map count as the process's memory.
         def window(name: str, dtype: str, width: int) -> np.ndarray:
-            offset = int(self.first[row]) * width * np.dtype(dtype).itemsize
-            shape = (int(self.tokens[row]), width)
-            return np.array(np.memmap(self.folder / name, dtype, "r", offset, shape))
+            values = np.empty((self.tokens[row], width), dtype)
+            with (self.folder / name).open("rb", buffering=0) as file:
+                file.seek(self.first[row] * values[0].nbytes)
+                if file.readinto(values.data) != values.nbytes:
+                    raise InputError(f"{file.name}: cut short. Run with --force embed.")
+            return values
 
         return Embedded(window("vectors.f16", "<f2", self.width), window("offsets.i32", "<i4", 2))
 

@@ -9,7 +9,7 @@ import transformers
 from tiny import tiny_bert
 
 from topolocate.models.encoder import run_sorted
-from topolocate.schemas.errors import ModelError, SettingsError
+from topolocate.schemas.errors import InputError, ModelError, SettingsError
 from topolocate.schemas.network import KINDS, WINDOWS, WindowSettings
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks import estimate, instances
@@ -69,6 +69,25 @@ def test_bfloat16_is_used_where_it_is_native(bert, monkeypatch):
     assert (reduced.model.dtype, full.model.dtype) == (torch.bfloat16, torch.float32)
     [(_, a)], [(_, b)] = reduced.embed(TEXTS[:1]), full.embed(TEXTS[:1])
     np.testing.assert_allclose(a.vectors, b.vectors, atol=0.1)
+
+
+def test_on_a_cpu_no_window_is_padded(bert, monkeypatch):
+    from topolocate.models import transformer
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    encoder, masks = transformer.Transformer(bert, "default", "auto"), []
+    encoder.model.register_forward_pre_hook(
+        lambda _, __, inputs: masks.append(inputs["attention_mask"].tolist()), with_kwargs=True
+    )
+    list(encoder.embed(["a b c", "a b c d", "d e f"]))
+    assert masks == [[[1] * 6], [[1] * 5] * 2]
+
+
+def test_a_shard_that_is_cut_short(tmp_path, bert):
+    found, vectors = shard(tmp_path, bert), tmp_path / "vectors.f16"
+    vectors.write_bytes(vectors.read_bytes()[:-2])
+    with pytest.raises(InputError, match="vectors.f16: cut short.*--force embed"):
+        found.read(found.first.argmax())
 
 
 def test_elmo_embeds_words(tmp_path, data):
