@@ -6,7 +6,7 @@ import regex
 
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.scan import FUNCTION_WORDS, WORD, names_at
-from topolocate.schemas.records import Place
+from topolocate.schemas.records import Place, Toponym
 
 #: A word's place in the model's vocabulary: its number of pieces, and a rank. Less is commoner.
 Rarity = Callable[[str], tuple[int, int]]
@@ -18,10 +18,11 @@ _CAPITALS = regex.compile(r"\b\p{Lu}[\p{Lu}'’]++\b(?:\P{L}{1,20}+\p{Lu}[\p{Lu}
 #: A whole sentence or line in which only short words start in lower case.
 _HEADLINE = regex.compile(
     r"(?<=^[\s\"“]{0,9}|\n|[.!?:|] {1,9})\p{Lu}[\w'’.-]{0,30}+"
-    r"(?:[,;]? {1,3}[\"'‘“$]?(?:[\p{Lu}\d][\w'’.-]{0,30}+|\p{Ll}{1,4}+\b)){4,30}+"
+    r"(?:[,;]? {1,3}[\"'‘“$]?(?:[\p{Lu}\d][\w'’.-]{0,30}+|\p{Ll}{1,4}+\b)){3,30}+"
     r"(?=(?<=\w{3}\.)|[\"”]? {0,3}(?:$|[\n!?:|–—]|- | {4}))"
 )
 _LOCATIVE = regex.compile(r"(?r)\b(?:in|near|from) ", regex.IGNORECASE)
+_STATE_CODE = regex.compile(r"(?:, ?| )(?<code>[a-z]{2})(?![\w'’])(?<last>(?=[.,!?)]| {0,9}$))?")
 _CONTRACTION = regex.compile(r"['’]\w{1,2}$")
 _INNER_TITLE = regex.compile(r"[\w,] \p{Lu}\p{Ll}")
 
@@ -102,6 +103,8 @@ class Casing:
         common = {word for word in words if word.istitle() and self._is_word(word)}
         if len(common) < 2 or sum(word.islower() for word in words) > len(common):
             return line
+        if len(words) < 4 and FUNCTION_WORDS.isdisjoint(map(str.lower, common)):
+            return line  # "The World Health Organization"
         lowered = WORD.sub(lambda w: _lower(w[0]) if w[0] in common else w[0], line)
         return line[0] + self._capitalise(lowered, trusted=False)[1:]
 
@@ -140,12 +143,29 @@ class Casing:
                 end = word.start() + len(new)
         return "".join([*parts, text[end:]])
 
+    def _state_after(self, text: str, town: Toponym) -> str | None:
+        """The ", al" of "mobile, al", if that state has such a town."""
+        code = _STATE_CODE.match(text, town.end)
+        if not code:
+            return None
+        wordlike = code["code"] in FUNCTION_WORDS
+        if wordlike and code["last"] is None:
+            return None
+        if code[0][0] != "," and (wordlike or self.is_common(town.text)):
+            return None
+        states = (m.place for m in self._gazetteer.exact(code["code"]) if m.how == "abbreviation")
+        towns = (m.place for m in self._gazetteer.exact(town.text) if m.how == "name")
+        held = {(p.country, p.admin1) for p in states if p.feature == "ADM1"}
+        return code[0] if held and any((p.country, p.admin1) in held for p in towns) else None
+
     def _name(self, text: str, word: regex.Match[str], trusted: bool) -> str | None:
         """The name that starts at this word, as it should be written."""
         # The first test passes over possessives, numbers and scripts that have no capitals.
         if word[0][0].lower() == word[0][0].upper() or word[0].lower() in FUNCTION_WORDS:
             return None
         name = next(names_at(text, word, self._gazetteer, case_sensitive=False), None)
+        if name and (code := self._state_after(text, name)):
+            return WORD.sub(_title, name.text) + code.upper()
         if name and name.end > word.end() + 1:
             place = self._gazetteer.exact(name.text)[0].place
             if is_well_known(place) or not (

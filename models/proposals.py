@@ -14,10 +14,9 @@ from topolocate.models.scan import FUNCTION_WORDS, WORD, is_shortened, names_at
 
 _MAX_WORDS = 7
 #: Words in lower case that a name may hold.
-_PARTICLES = frozenset("of the and upon on de del la el al di da do du am an en sur".split())
+_PARTICLES = regex.compile("of|the|and|upon|on|del?|la|el|al|d[iaou]|am|an|en|sur")
 #: Words that the dot after them belongs to.
-_SHORTENED = frozenset("co twp st ave rd dr blvd hwy pkwy mt mtn mts".split())
-_LAST = regex.compile(r"[.,!?)]| {0,9}$")
+_SHORTENED = {"co", "twp", "st", "ave", "rd", "dr", "blvd", "hwy", "pkwy", "mt", "mtn", "mts"}
 _STATE_GAP = regex.compile(r",? {1,2}|,")
 
 
@@ -40,7 +39,7 @@ def _listed(reading: Reading, gazetteer: Gazetteer) -> Iterator[tuple[int, int]]
             continue
         if len(word[0]) == 2 and start - end < 4 and _STATE_GAP.fullmatch(text, end, start):
             # After a town, "OR" and "IN" may be states.
-            written = original[start : start + 2].isupper() or _LAST.match(text, start + 2)
+            written = word[0].isupper() or original[start : start + 2].isupper()
             if written and any(m.how == "abbreviation" for m in gazetteer.exact(word[0])):
                 yield word.span()
         for name in names_at(text, word, gazetteer, case_sensitive=False):
@@ -57,7 +56,7 @@ def _runs(reading: Reading) -> Iterator[list[int]]:
     for index in np.flatnonzero((rows[:, :BEGINS].sum(1) > 0.5) | (rows[:, PLACE] > 0.1)).tolist():
         if run:
             between = range(run[-1] + 1, index)
-            close = len(between) < 3 and all(reading.word(i) in _PARTICLES for i in between)
+            close = len(between) < 3 and all(_PARTICLES.fullmatch(reading.word(i)) for i in between)
             if close and all(map(reading.is_joined, (*between, index))):
                 run.append(index)
                 continue

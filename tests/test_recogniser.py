@@ -143,6 +143,8 @@ def test_messages_keep_their_toponyms(style):
         "FLOODS CUT OFF VILLAGES NEAR [KISUMU] AFTER HEAVY RAIN",
         "Storm Leaves Thousands Without Power Across [Nova Scotia]",
         "we got to [salt lake city] at midnight",
+        "moving from [mobile], [al] to [portland], [or]",
+        "should we try [portland], or maybe not",
         "Stay strong #[NewOrleans] #prayfor[manila] #blessed",
         "@paris_fan see https://example.org/London or write to rome@example.org",
         "[Peruvian] officials flew to [Bogotá].",
