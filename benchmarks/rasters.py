@@ -10,6 +10,7 @@ import multiprocessing
 import resource
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -68,8 +69,8 @@ def main() -> None:
         find_cells(cells, toponyms=cells / "toponyms.parquet", nside=NSIDE)
         results = {}
         for name, settings in cases.items():
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                results[name] = pool.apply(measure, (arguments.raster, cells, settings))
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                results[name] = pool.submit(measure, arguments.raster, cells, settings).result()
 
     print(f"{'':12}{'seconds':>8}{'peak MB':>9}{'of whole':>10}{'cells above 0':>15}")
     for name, (seconds, peak, found) in results.items():
