@@ -107,18 +107,31 @@ def test_the_bilstm_and_its_gradient_agree_with_the_stock_layer():
     if keras.backend.backend() != "tensorflow":
         pytest.skip("the gradients are taken with TensorFlow's tape")
     ours = PooledBiLSTM(6, 5, seed=0)
+    # Large weights reach both branches of the activation, and carry gradients far back in time.
+    ours.set_weights([3 * weight for weight in ours.get_weights()])
     lstm = keras.layers.LSTM(5, penalised_tanh, penalised_tanh, return_sequences=True)
     stock = keras.layers.Bidirectional(lstm)
     stock.build((None, None, 6))
     stock.set_weights(ours.get_weights())
     ragged, emphasis = windows(3, 9, 1), tensor(np.random.default_rng(1).normal(size=(3, 10)))
-    with tf.GradientTape(persistent=True) as tape:
-        found = ours(*list(pack("mention", ragged, np.arange(3)).values())[:3])
+    with tf.GradientTape() as tape:
         expected = ops.concatenate([ops.max(stock(tensor([w])), axis=1) for w in ragged])
-        own_loss, stock_loss = found * emphasis, expected * emphasis
+        loss = expected * emphasis
+
+    # As in training: a graph in which the number of windows and their lengths are unknown.
+    positions = tf.TensorSpec((None, None), "int32")
+
+    @tf.function(input_signature=[tf.TensorSpec((None, 6), "float16"), positions, positions])
+    def differentiate(*inputs):
+        with tf.GradientTape() as tape:
+            found = ours(*inputs)
+            loss = found * emphasis
+        return found, tape.gradient(loss, ours.weights)
+
+    found, gradients = differentiate(*list(pack("mention", ragged, np.arange(3)).values())[:3])
     assert array(found) == pytest.approx(array(expected), abs=1e-5)
-    gradients = tape.gradient(own_loss, ours.weights), tape.gradient(stock_loss, stock.weights)
-    for own, automatic in zip(*gradients, strict=True):
+    assert len(gradients) == 6
+    for own, automatic in zip(gradients, tape.gradient(loss, stock.weights), strict=True):
         assert np.abs(array(automatic)).max() > 0.01
         assert array(own) == pytest.approx(array(automatic), abs=1e-5)
 
