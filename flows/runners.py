@@ -1,16 +1,17 @@
 """Do jobs as Prefect tasks: in this process, or on a Dask cluster over a shared folder."""
 
 import logging
+import signal
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, State
-from prefect.utilities.annotations import quote
 
 from topolocate.schemas.config import RunSettings
 from topolocate.schemas.errors import TopolocateError
@@ -21,8 +22,8 @@ from topolocate.tasks.schedule import Outcome
 
 # Prefect's own cache would not notice a deleted or changed file.
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def compute(name: str, call: Call) -> Entry:
-    return build(call)
+def compute(name: str, work: Callable[[], Entry]) -> Entry:
+    return work()
 
 
 @task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
@@ -37,7 +38,8 @@ def show_cached(jobs: list[str]) -> None:
 
 
 def _parameters(call: Call) -> dict[str, Any]:
-    return {"name": str(call), "call": quote(call)}
+    """Prefect and Dask take arguments apart in search of futures. They leave a partial whole."""
+    return {"name": str(call), "work": partial(build, call)}
 
 
 class PrefectRunner(Runner):
@@ -84,6 +86,11 @@ class DaskRunner(Runner):
             )
 
 
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each local worker. After Ctrl-C, the run closes them itself."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @contextmanager
 def open_runner(settings: RunSettings) -> Iterator[Runner]:
     if settings.dask is None:
@@ -100,6 +107,7 @@ def open_runner(settings: RunSettings) -> Iterator[Runner]:
                 "memory_limit": 0,
                 "dashboard_address": None,
                 "silence_logs": logging.CRITICAL,
+                "preload": [__name__],
             }
         )
     else:

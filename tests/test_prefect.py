@@ -131,7 +131,8 @@ def test_a_stopped_run_leaves_no_process(workspace, tmp_path, stop, dask):
         (tmp_path / "log").open("w") as log,
         background([*COMMAND, "run", "-w", workspace], stderr=log) as process,
     ):
-        wait_for(lambda: list(workspace.glob("cache/split/*/test")), "the run to be under way")
+        wait_for(lambda: any(workspace.glob("cache/split/*/test")) or process.poll(), "a first job")
+        assert process.poll() is None, (tmp_path / "log").read_text()
         children = psutil.Process(process.pid).children(recursive=True)
         assert children
         os.killpg(process.pid, stop)
@@ -183,21 +184,22 @@ def test_gpu_steps_go_to_the_worker_that_offers_one(api, workspace):
             restrictions = record_restrictions(cluster.scheduler)
             done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
     assert done.returncode == 0, done.stderr
-    assert restrictions["resolve"] == ({"GPU": 1}, {"GPU": 1})
-    assert not restrictions["read"][0]
+    # Of this run's many jobs, only `resolve` can use a GPU.
+    assert [pair for pair in restrictions if pair[0]] == [({"GPU": 1}, {"GPU": 1})]
+    assert len(restrictions) > 5
 
 
 def record_restrictions(scheduler):
-    """By stage: what its tasks asked for, and what the worker that ran them offered."""
+    """What each task asked for, and what the worker that ran it offered."""
     from distributed import SchedulerPlugin
 
-    found = {}
+    found = []
 
     class Watch(SchedulerPlugin):
         def transition(self, key, start, finish, *arguments, **options):
             if finish == "processing":
                 task = scheduler.tasks[key]
-                found[key.split("-")[0]] = task.resource_restrictions, task.processing_on.resources
+                found.append((task.resource_restrictions, task.processing_on.resources))
 
     scheduler.add_plugin(Watch())
     return found

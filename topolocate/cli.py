@@ -47,6 +47,14 @@ def cli(ctx: click.Context, workspace: str | None, quiet: bool) -> None:
         ctx.default_map = {str(ctx.invoked_subcommand): {"workspace": workspace}}
 
 
+def _interrupt(*_: object) -> None:
+    # A library may turn the interrupt into an error of its own.
+    sys.excepthook = lambda *_: say("\nInterrupted.")
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     cli(sys.argv[1:], prog_name="topolocate")
