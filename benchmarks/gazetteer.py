@@ -25,6 +25,7 @@ from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.texts import read_texts
 
 SYLLABLES = [a + b for a in "bcdfghjklmnprstvz" for b in ("a", "e", "i", "o", "ú", "an", "or")]
+HALVES = [a + b for a in SYLLABLES for b in SYLLABLES]
 ENDINGS = ["", "", "", " Creek", " Hill", " School", " Church", " Lake"]
 TYPES = ["P\tPPL", "P\tPPL", "P\tPPL", "H\tSTM", "T\tMT", "S\tSCH", "S\tCH", "H\tLK"]
 CYRILLIC = str.maketrans("abcdefghijklmnoprstúvz", "абцдефгхийклмнопрстувз")
@@ -41,8 +42,8 @@ def name_of(number: int) -> str:
     if number < len(real_names()):
         return real_names()[number]
     rest, ending = divmod(number, len(ENDINGS))
-    word = "".join(SYLLABLES[(rest // 119**place + 7 * rest) % 119] for place in range(4))
-    return word.title() + ENDINGS[ending]
+    first, second = divmod(rest * 7919 % len(HALVES) ** 2, len(HALVES))
+    return HALVES[first].title() + HALVES[second] + ENDINGS[ending]
 
 
 def draw_names(random: np.random.Generator, count: int) -> list[int]:
@@ -65,7 +66,9 @@ def generate(path: Path, rows: int) -> None:
                 ids.tolist(), draw_names(random, count), points, strict=True
             ):
                 name = name_of(number)
-                others = [name.translate(CYRILLIC), f"Old {name}", name + "ski"][: id % 4]
+                others = [f"Old {name}", name + "ski"][: id % 4]
+                if id % 4 == 3:
+                    others.append(name.translate(CYRILLIC))
                 file.write(
                     f"{id}\t{name}\t{name.replace('ú', 'u')}\t{','.join(others)}\t{lat:.5f}\t"
                     f"{lon:.5f}\t{TYPES[number % 8]}\t{country}\t\t{id % 30:02}\t{id % 400}\t\t\t"
@@ -89,7 +92,7 @@ def look_up(folder: Path | None) -> str:
     commonest = len(gazetteer.lookup(name))
     report += f"; {commonest:,} namesakes in {1000 * (time.perf_counter() - start):.0f} ms"
     # Every name is new, so the cache never helps.
-    names = [name_of(number) for number in range(1, 2_000_000, 40)]
+    names = [name_of(number) for number in range(1, 2_000_000, 200)]
     start = time.perf_counter()
     places = sum(len(gazetteer.lookup(name)) for name in names)
     rate = len(names) / (time.perf_counter() - start)

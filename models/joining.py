@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,6 +48,8 @@ _TREES = 200
 
 
 def load_trees(path: Path = SHIPPED_TREES) -> Any:
+    import lightgbm
+
     return lightgbm.Booster(model_str=path.read_text("utf-8"))
 
 
@@ -76,6 +77,8 @@ def lessons(
 
 
 def fit_trees(corpora: Iterable[tuple[Matrix, NDArray[np.bool_], NDArray[np.float64]]]) -> Any:
+    import lightgbm
+
     x, y, weight = map(np.concatenate, zip(*corpora, strict=True))
     data = lightgbm.Dataset(
         x, y, weight=weight, feature_name=list(CLUES), categorical_feature=CATEGORIES
