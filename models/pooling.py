@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from topolocate.models.encoder import Embedded
 
-BLOCKS = ("name", "span", "document", "names", "previous", "next")
+#: The scale of each vector. With equal scales a network learns its training documents by heart
+#: from their context, before it learns the names.
+BLOCKS = {"name": 2, "span": 1, "document": 1, "names": 1, "previous": 0.5, "next": 0.5}
 
 #: A paragraph, and for each toponym that reads it: its number, start and end in the paragraph.
 Paragraph = tuple[Embedded, Sequence[tuple[int, int, int]]]
@@ -33,7 +35,8 @@ def pool_document(
         np.concatenate([edge, name[:-1]]),
         np.concatenate([name[1:], edge]),
     )
-    return np.concatenate(np.broadcast_arrays(*blocks), axis=1).astype(np.float16)
+    scaled = (block * scale for block, scale in zip(blocks, BLOCKS.values(), strict=True))
+    return np.concatenate(np.broadcast_arrays(*scaled), axis=1).astype(np.float16)
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

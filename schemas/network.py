@@ -62,7 +62,7 @@ class NetworkSettings(Settings):
         "region", description="Answer with the densest region, or the cubed mean of all cells"
     )
     cell_weight: float = Field(100, ge=0, le=1e6, description="Weight of the cross-entropy")
-    distance_weight: float = Field(1, ge=0, le=1e6, description="Weight of a km of error")
+    distance_weight: float = Field(0.01, ge=0, le=1e6, description="Weight of a km of error")
     property_weight: float = Field(
         10, ge=0, le=1e6, description="Weight of one standard deviation of error in a property"
     )
@@ -76,7 +76,7 @@ class NetworkSettings(Settings):
     patience: int = Field(
         5, ge=1, le=10_000, description="Stop after this many epochs with no better training loss"
     )
-    batch_size: int = Field(128, ge=1, le=65_536, description="Instances in a batch")
+    batch_size: int = Field(256, ge=1, le=65_536, description="Instances in a batch")
     max_batches: int = Field(
         0, ge=0, description="Cut each epoch to this many batches, for a trial; 0 is all"
     )
@@ -93,6 +93,7 @@ _PAPER: dict[str, Any] = {
     "levels": 1,
     "dropout": 0.0,
     "decode": "mean",
+    "distance_weight": 1.0,
     "learning_rate": 1e-4,
     "schedule": "cyclic",
     "epochs": 200,

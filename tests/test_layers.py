@@ -83,7 +83,7 @@ def test_nodata_is_left_out_of_the_absolute_error():
 
 def test_the_joint_loss_is_the_published_sum():
     cells = Cells(np.arange(3), np.zeros(3), np.array([0.0, 10, 20]))
-    settings = NetworkSettings(units=2, levels=1, dropout=0, property_weight=7)
+    settings = NetworkSettings(units=2, levels=1, dropout=0, distance_weight=1, property_weight=7)
     network = Network(2, cells, settings, np.array([[1, math.nan, 4]]))
     network.heads[0].set_weights([np.zeros((2, 3)), np.zeros(3)])  # every cell is as likely
     targets = {
