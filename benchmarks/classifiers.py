@@ -6,6 +6,7 @@ The first corpus is what `topolocate annotate` wrote. The others have human labe
 """
 
 import argparse
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -14,7 +15,7 @@ from typing import Any
 
 from topolocate.models.class_scores import score_classes
 from topolocate.models.class_table import Example
-from topolocate.models.classifier import Classifier, Learned, learn, read_examples, sample
+from topolocate.models.classifier import Classifier, Learned, fit, prepare, read_examples, sample
 from topolocate.models.folds import assign_folds
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.geodesy import geodesic_km
@@ -65,9 +66,11 @@ def show(*cells: object) -> None:
     print("|", " | ".join(shown), "|", flush=True)
 
 
-def fit(examples: Sequence[Example], **values: Any) -> Learned:
-    settings = ClassifierSettings(**values)
-    return learn(sample(examples, settings), settings)
+def train(examples: Sequence[Example], **values: Any) -> list[Learned]:
+    """Each of LEARNERS, on the same table."""
+    settings = [ClassifierSettings(learner=learner, **values) for learner in LEARNERS]
+    terms, table = prepare(sample(examples, settings[0]), settings[0])
+    return [fit(terms, table, own) for own in settings]
 
 
 def test(learned: Learned, examples: Sequence[Example]) -> Iterator[Pair]:
@@ -89,9 +92,13 @@ def majority(examples: Sequence[Example]) -> str:
     return f"{found['majority_accuracy']:.1f} ({found['majority_class']} of {found['n']:,})"
 
 
-def cross_validate(corpus: Corpus, **values: Any) -> Iterator[Pair]:
+def cross_validate(corpus: Corpus) -> list[float]:
+    """The accuracy of each of LEARNERS."""
+    pairs: list[list[Pair]] = [[] for _ in LEARNERS]
     for fold in range(10):
-        yield from test(fit(corpus.part(set(range(10)) - {fold}), **values), corpus.part([fold]))
+        for own, learned in zip(pairs, train(corpus.part(set(range(10)) - {fold})), strict=True):
+            own += test(learned, corpus.part([fold]))
+    return list(map(accuracy, pairs))
 
 
 def labels(_: Corpus, human: list[Corpus]) -> None:
@@ -136,9 +143,8 @@ def transfer(machine: Corpus, human: list[Corpus]) -> None:
     show("majority class", "", *map(majority, tests))
     parts = [*((corpus, range(10)) for corpus in human), (human[0], range(0, 10, 2))]
     show("preference", "", *(accuracy(_preferred(*part)) for part in parts))
-    for learner in LEARNERS:
-        for name, extra in FEATURE_SETS.items():
-            learned = fit(machine.part(), learner=learner, extra=extra)
+    for name, extra in FEATURE_SETS.items():
+        for learner, learned in zip(LEARNERS, train(machine.part(), extra=extra), strict=True):
             show(learner, name, *(accuracy(test(learned, examples)) for examples in tests))
 
 
@@ -151,34 +157,25 @@ def _preferred(corpus: Corpus, folds: range) -> Iterator[Pair]:
                 yield gold.kind, answer.kind
 
 
-def machine_folds(machine: Corpus, _: list[Corpus]) -> None:
-    """Ten folds on the machine labels: agreement with them, not accuracy."""
-    show("majority class", majority(machine.part()))
-    for learner in LEARNERS:
-        show(learner, accuracy(cross_validate(machine, learner=learner)))
-
-
-def human_folds(_: Corpus, human: list[Corpus]) -> None:
-    """Ten folds on the human labels: the paper's supervised run."""
-    show("Learner", "Features", *(corpus.name for corpus in human))
-    for learner in LEARNERS:
-        for extra in ("", "all"):
-            found = (cross_validate(corpus, learner=learner, extra=extra) for corpus in human)
-            show(learner, extra or "the paper's", *map(accuracy, found))
+def folds(machine: Corpus, human: list[Corpus]) -> None:
+    """Ten folds in each corpus. On machine labels that is agreement with them, not accuracy."""
+    show("Corpus", "Majority class", *LEARNERS)
+    for corpus in (*human, machine):
+        show(corpus.name, majority(corpus.part()), *cross_validate(corpus))
 
 
 def effects(machine: Corpus, human: list[Corpus]) -> None:
     """Train on nine folds of the machine labels, with one thing changed."""
-    train, tests = machine.part(range(1, 10)), [machine.part([0]), *(c.part() for c in human)]
+    nine, tests = machine.part(range(1, 10)), [machine.part([0]), *(c.part() for c in human)]
     names = [f"{machine.name}, fold 0 (machine labels)", *(corpus.name for corpus in human)]
-    show(f"Change ({len(train):,} documents)", *(f"{a}: {b}" for a in LEARNERS for b in names))
+    show(f"Change ({len(nine):,} documents)", *(f"{a}: {b}" for a in LEARNERS for b in names))
     for change in EFFECTS:
-        models = [fit(train, learner=learner, **change) for learner in LEARNERS]
+        models = train(nine, **change)
         name = " ".join(f"`{key}={value}`" for key, value in change.items()) or "none"
         show(name, *(accuracy(test(model, examples)) for model in models for examples in tests))
 
 
-TABLES = {t.__name__: t for t in (labels, transfer, effects, human_folds, machine_folds)}
+TABLES = {t.__name__: t for t in (labels, transfer, effects, folds)}
 
 
 def main() -> None:
@@ -187,6 +184,7 @@ def main() -> None:
     parser.add_argument("human", type=Path, nargs="+")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args()
+    gc.set_threshold(100_000)  # the corpora stay in memory, and need not be walked so often
     annotator = Annotator(Gazetteer.open())
     machine, *human = (Corpus(path, annotator) for path in (options.machine, *options.human))
     for name in options.tables:

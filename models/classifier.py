@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from topolocate.models.class_features import Reading, features, read
-from topolocate.models.class_table import Example, tabulate
+from topolocate.models.class_table import Example, Table, tabulate
 from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.machine_tags import Annotator
 from topolocate.models.ripper import RuleList, fit_rules
@@ -46,6 +46,10 @@ def read_examples(documents: Iterable[Document], annotator: Annotator) -> Iterat
 
 def learn(examples: Sequence[Example], settings: ClassifierSettings) -> Learned:
     """Discover terms, and train the learner of `settings` on at least one example."""
+    return fit(*prepare(examples, settings), settings)
+
+
+def prepare(examples: Sequence[Example], settings: ClassifierSettings) -> tuple[list[Term], Table]:
     tfidf = average_tfidf([example.reading.passage.tokens for example in examples])
     words = {word for word, value in tfidf.items() if value >= settings.min_tfidf}
     k = settings.window
@@ -55,9 +59,12 @@ def learn(examples: Sequence[Example], settings: ClassifierSettings) -> Learned:
         for index, kind in e.kinds.items()
     )
     terms = discover_terms(windows, words, settings.terms)
-    table = tabulate(examples, frozenset(term.term for term in terms), settings)
-    fit = fit_rules if settings.learner == "ripper" else fit_svm
-    return Learned(settings, terms, fit(table, settings))
+    return terms, tabulate(examples, frozenset(term.term for term in terms), settings)
+
+
+def fit(terms: list[Term], table: Table, settings: ClassifierSettings) -> Learned:
+    learner = fit_rules if settings.learner == "ripper" else fit_svm
+    return Learned(settings, terms, learner(table, settings))
 
 
 def sample(examples: Sequence[Example], settings: ClassifierSettings) -> list[Example]:
