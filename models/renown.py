@@ -1,12 +1,14 @@
 """How well known each embedded place is, which population alone does not tell."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+
+from topolocate.models.names import normalise
 
 RENOWN = Path(__file__).parent / "data" / "renown.npz"
 
@@ -18,10 +20,12 @@ def _key(place_id: str) -> int:
     return -1 - (zlib.crc32(place_id.encode()) >> 1)
 
 
-def write_renown(path: Path, places: Mapping[str, tuple[int, bool]]) -> None:
-    """Store, by place id, its number of names and whether an English dictionary lists it."""
-    rows = sorted((_key(key), n, listed) for key, (n, listed) in places.items() if n > 1 or listed)
-    keys, names, listed = np.array(rows, np.int32).T
+def write_renown(path: Path, places: Mapping[str, tuple[int, Collection[str]]]) -> None:
+    """Store, by place id, its number of names and those under which it is well known in English."""
+    rows = {(_key(id), n, bool(known)) for id, (n, known) in places.items() if n > 1 or known}
+    for id, (_, known) in places.items():
+        rows |= {(_key(f"{id}/{normalise(name)}"), 0, True) for name in known}
+    keys, names, listed = np.array(sorted(rows), np.int32).T
     # The gaps between sorted keys compress to a third of the keys themselves.
     gaps = np.diff(keys.astype(np.int64), prepend=0).astype(np.int32)
     values = np.stack([names.clip(max=255), listed]).astype(np.uint8)
@@ -40,3 +44,8 @@ def renown(place_ids: Sequence[str]) -> NDArray[np.uint8]:
     wanted = np.array([_key(place_id) for place_id in place_ids], np.int64)
     at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     return values[:, at] * (keys[at] == wanted)
+
+
+def known_as(place_ids: Sequence[str], key: str) -> NDArray[np.uint8]:
+    """1 for each place that is well known in English under this normalised name."""
+    return renown([f"{place_id}/{key}" for place_id in place_ids])[1]

@@ -9,8 +9,17 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from embedded import conventions, geonames, natural_earth, united_states, wordnet
+from embedded import (
+    airports,
+    conventions,
+    geonames,
+    natural_earth,
+    united_states,
+    well_known,
+    wordnet,
+)
 from embedded.atlas import Atlas, Draft
+
 from topolocate.models.gazetteer_index import Entry, write_index
 from topolocate.models.renown import write_renown
 from topolocate.schemas.records import Place, class_of
@@ -19,7 +28,7 @@ DATA = Path(__file__).parents[1] / "models" / "data"
 KINDS = {
     "region": ("CONT", "RGN"),
     "water": ("OCN", "SEA", "GULF", "BAY", "STRT", "CHN", "SD", "LK", "RSV", "FLLS", "STM"),
-    "site": ("AIRP", "LMK"),
+    "site": ("AIRP", "LMK", "PRK"),
 }
 
 
@@ -33,9 +42,11 @@ def gather(sources: Path) -> list[Draft]:
     geonames.estimate_divisions(atlas)
     natural_earth.add_features(atlas, sources)
     natural_earth.add_rivers(atlas, sources)
-    united_states.add_airports(atlas, sources)
+    airports.add_airports(atlas, sources)
+    well_known.add_well_known(atlas)
     wordnet.add_english(atlas, sources)
     conventions.add_conventions(atlas)
+    conventions.tidy(atlas)
     return [draft for draft in atlas.places.values() if draft.lat is not None]
 
 
@@ -55,15 +66,20 @@ def entry(draft: Draft) -> Entry:
         draft.area_km2 and round(draft.area_km2),
     )
     alternates = draft.alternates - draft.demonyms
-    return Entry(place, *(tuple(sorted(n)) for n in (alternates, draft.abbreviations, draft.demonyms)))
+    return Entry(
+        place, *(tuple(sorted(n)) for n in (alternates, draft.abbreviations, draft.demonyms))
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", type=Path, help="the folder that gazetteer_sources.sh filled")
-    drafts = gather(parser.parse_args().sources)
-    write_index(DATA / "gazetteer", map(entry, drafts))
-    write_renown(DATA / "renown.npz", {d.id: (d.spellings, d.in_dictionary) for d in drafts})
+    parser.add_argument("-o", "--output", type=Path, default=DATA, help="the folder to write in")
+    parser.add_argument("--plain", action="store_true", help="skip compression, for a quick trial")
+    arguments = parser.parse_args()
+    drafts = gather(arguments.sources)
+    write_index(arguments.output / "gazetteer", map(entry, drafts), compress=not arguments.plain)
+    write_renown(arguments.output / "renown.npz", {d.id: (d.spellings, d.english) for d in drafts})
     print(f"{len(drafts):,} places:", dict(Counter(d.feature for d in drafts).most_common(16)))
 
 

@@ -47,7 +47,7 @@ def train_hybrid(
     transfer: bool,
     settings: HybridSettings,
 ) -> None:
-    """`regions` holds, for each corpus, the cells of networks that did not train on its documents."""
+    """`regions` holds, for each corpus, the cells of networks that did not see its documents."""
     from topolocate.models.hybrid.training import Example, train
 
     examples = []
@@ -66,7 +66,9 @@ def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[s
     weights = {"first": ranker.first, "second": ranker.second, "confidence": model.calibration}
     trees = 0 if ranker.trees is None else ranker.trees.num_trees()
     description = {"family": "hybrid", "settings": settings.model_dump(), "trees": trees}
-    write_json(folder / "model.json", description | {"names": len(memory.names), "weights": weights})
+    write_json(
+        folder / "model.json", description | {"names": len(memory.names), "weights": weights}
+    )
     if trees:
         (folder / "trees.txt").write_text(ranker.trees.model_to_string(), "utf-8", newline="\n")
     if memory.names:

@@ -136,7 +136,8 @@ def test_spatialml(read):
     [document], ledger = read(
         '<?xml version="1.0"?>\n<!DOCTYPE SpatialML SYSTEM "SpatialML.dtd">\n<SpatialML>'
         '<PLACE latLong="36.000°N 138.000°E">Japan</PLACE> &amp; <SIGNAL>near</SIGNAL> '
-        '<PLACE latLong="11.000, -12.130">Guinea</PLACE>, <PLACE latLong="5.5Â°S 3.0Â°W">A</PLACE>, '
+        '<PLACE latLong="11.000, -12.130">Guinea</PLACE>, '
+        '<PLACE latLong="5.5Â°S 3.0Â°W">A</PLACE>, '
         '<PLACE latLong="somewhere">Oz</PLACE>, the <PLACE form="NOM">city</PLACE></SpatialML>',
         "cnn_1.sgm.dtdvalidated",
     )

@@ -1,6 +1,7 @@
 """The networks through their wiring and the cache, on a tiny encoder."""
 
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from topolocate.schemas.errors import InputError, ModelError, SettingsError
 from topolocate.schemas.network import PRESETS, EncoderSettings, NetworkSettings
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.records import Document, Toponym
-from topolocate.tasks import checkpoint, estimate
+from topolocate.tasks import backend, checkpoint, estimate
 from topolocate.tasks.cache import build
 from topolocate.tasks.network import load
 from topolocate.tasks.schedule import Schedule
@@ -217,7 +218,11 @@ def test_paper_elmo_with_no_wikipedia_link(tmp_path, data, caplog, monkeypatch):
     assert "Training for up to 2 epochs will take roughly" in caplog.text
 
 
-def test_training_and_prediction_go_on_when_gpu_memory_runs_out(bench, monkeypatch):
+@pytest.mark.parametrize("library", ["torch", "tensorflow"])
+def test_training_and_prediction_go_on_when_gpu_memory_runs_out(bench, monkeypatch, library):
+    error = torch.OutOfMemoryError("CUDA out of memory")
+    if library == "tensorflow":
+        error = pytest.importorskip(library).errors.ResourceExhaustedError(None, None, "OOM")
     sizes = {"train_on_batch": [], "predict_on_batch": []}
 
     def ration(name):
@@ -226,15 +231,23 @@ def test_training_and_prediction_go_on_when_gpu_memory_runs_out(bench, monkeypat
         def rationed(self, inputs, *arguments, **options):
             sizes[name].append(len(inputs["features"]))
             if sizes[name][-1] > 2:
-                raise torch.OutOfMemoryError("CUDA out of memory")
+                raise error
             return method(self, inputs, *arguments, **options)
 
         monkeypatch.setattr(Network, name, rationed)
 
     for name in sizes:
         ration(name)
-    assert len(bench.answers(FAST.model_copy(update={"epochs": 1, "batch_size": 10}))) == 4
+    changes = {"epochs": 1, "batch_size": 10, "seed": len(library)}  # each misses the cache
+    assert len(bench.answers(FAST.model_copy(update=changes))) == 4
     assert sizes == {"train_on_batch": [10, 5] + [2] * 10, "predict_on_batch": [4, 2, 2]}
+
+
+def test_only_tensorflows_notices_are_held_back(capfd):
+    with backend._without_notices():
+        os.write(2, b"I0000 00:00:1 port.cc:153] oneDNN custom operations are on.\nA warning\n")
+    os.write(2, b"Later\n")
+    assert capfd.readouterr().err == "A warning\nLater\n"
 
 
 def test_nothing_to_learn(bench):

@@ -145,15 +145,19 @@ def test_a_new_learning_rate_embeds_nothing(with_network):
 
 def test_a_dropped_raster_redoes_sampling_geo_training_and_reports(with_network):
     config = with_network / "topolocate.toml"
-    config.write_text(config.read_text().replace('["fast"]', '["fast", "fast+geo", "lookup"]'))
+    config.write_text(config.read_text().replace('experiments = ["fast"]', ""))
+    shutil.copytree(STARTER / "wikipedia", with_network / "wikipedia")
     (with_network / "rasters").mkdir()
     shutil.copy(STARTER / "rasters/elevation.tif", with_network / "rasters")
     run(with_network)
     shutil.copy(STARTER / "rasters/vegetation.tif", with_network / "rasters")
     computed = run(with_network).computed
     assert {"sample roads vegetation", "train roads/fast+geo", "report index"} <= set(computed)
-    expected = ("vegetation", "table", "fast+geo")
-    assert all(job.endswith(expected) or job.startswith("report") for job in computed)
+    assert {job for job in computed if not job.startswith("report")} == {
+        "sample roads vegetation",
+        "sample roads table",
+        *(f"{stage} roads/fast+geo" for stage in ("train", "predict", "evaluate")),
+    }
 
 
 def test_a_hybrid_with_a_network_is_saved_whole(with_network, tmp_path):

@@ -42,7 +42,8 @@ _OWN = {
     "state": r".* (?:state|province|prefecture|territory|ter)|(?:state|province) of .*",
     "county": r".* (?:county|counties|co|parish)|(?:county|co) .*",
     "water": r".* (?:river|creek|run|bayou|lake|fork|branch)|(?:lake|river|bayou) .*",
-    "area": r"(?:(?:north|south)? ?(?:east|west)(?:ern)?|(?:north|south)(?:ern)?|central|middle) .*",
+    "area": r"(?:(?:north|south)? ?(?:east|west)(?:ern)?|(?:north|south)(?:ern)?"
+    r"|central|middle) .*",
     "street": r".* (?:street|st|road|rd|avenue|ave|drive|boulevard|blvd|pike|turnpike|highway)",
 }
 _OWN_WORD = re.compile(_pattern(_OWN))

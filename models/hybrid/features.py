@@ -83,7 +83,9 @@ def _own(sheet: Sheet) -> Features:
         "point": (sort == sorts.POINT) & named,
         "alternate": sheet[Col.ALTERNATE],
         "shortened": sheet[Col.SHORTENED],
-        "bare_county": sheet[Col.SHORTENED] * (county | (sort == sorts.DISTRICT)) * (1 - cue("county")),
+        "bare_county": sheet[Col.SHORTENED]
+        * (county | (sort == sorts.DISTRICT))
+        * (1 - cue("county")),
         "abbreviation": sheet[Col.ABBREVIATION],
         "coded_abbreviation": sheet[Col.ABBREVIATION] * cue("coded") * (state | country),
         "demonym": sheet[Col.DEMONYM],

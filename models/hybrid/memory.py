@@ -123,7 +123,7 @@ class Memory:
 
     @cached_property
     def _densities(self) -> Floats:
-        """Uses of any name within 1 and within 5 degrees of each square degree, a thousand in all."""
+        """Uses of any name within 1 and 5 degrees of each square degree, a thousand in all."""
         counts = np.zeros((181, 360))
         for uses in self.names.values():
             for use in uses:

@@ -30,7 +30,9 @@ class Choices:
     weight: Floats  # the same for every row of a run
 
     @classmethod
-    def among(cls, usable: NDArray[np.bool_], owner: Ints, fit: Floats, weight: Floats) -> "Choices":
+    def among(
+        cls, usable: NDArray[np.bool_], owner: Ints, fit: Floats, weight: Floats
+    ) -> "Choices":
         """The referents that have a weight, a right candidate and a choice to make."""
         count, right = np.bincount(owner, usable), np.bincount(owner, fit * usable)
         rows = np.flatnonzero(usable & ((count > 1) & (right > 0) & (weight > 0))[owner])
@@ -73,7 +75,9 @@ def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weight
 
     bounds = [(0 if name in RISING else None, None) for name in names]
     options = {"maxiter": 100, "ftol": 1e-5}
-    found = minimize(loss, belief * scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    found = minimize(
+        loss, belief * scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
     return {name: round(float(w), 5) for name, w in zip(names, found.x / scale, strict=True)}
 
 

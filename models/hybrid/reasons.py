@@ -32,10 +32,16 @@ def _rivals(sheet: Sheet, probabilities: Floats, winner: int) -> list[int]:
     return sorted(others, key=lambda row: -probabilities[row])
 
 
-def runners_up(sheet: Sheet, probabilities: Floats, winner: int) -> tuple[Alternative, ...]:
+def runners_up(
+    sheet: Sheet, probabilities: Floats, winner: int, confidence: float
+) -> tuple[Alternative, ...]:
     rows = _rivals(sheet, probabilities, winner)[:_RUNNERS_UP]
-    places = ((sheet.places[row], round(float(probabilities[row]), 4)) for row in rows)
-    return tuple(Alternative(_label(p), p.lat, p.lon, probability) for p, probability in places)
+    shares = probabilities[rows]
+    # Distant rivals cannot have more than the calibrated confidence leaves them.
+    far = distances_km(sheet.rows[rows], sheet.rows[[winner]])[:, 0] > NEAR_KM
+    shares[far] *= min(1, (1 - confidence) / max(shares[far].sum(), 1e-12))
+    places = zip((sheet.places[row] for row in rows), shares.round(4).tolist(), strict=True)
+    return tuple(Alternative(_label(p), p.lat, p.lon, share) for p, share in places)
 
 
 def _company(sheet: Sheet, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
@@ -46,7 +52,10 @@ def _company(sheet: Sheet, winners: Ints, referent: int, pair: Floats) -> Iterat
     others = others[sheet.rows[others, Col.FALLBACK] == 0]
     rows = sheet.rows[others]
     large = rows[:, Col.SORT] <= sorts.COUNTY
-    holds, held = inside(pair, rows) & large, inside(rows, pair).T & (pair[:, Col.SORT, None] <= sorts.COUNTY)
+    holds, held = (
+        inside(pair, rows) & large,
+        inside(rows, pair).T & (pair[:, Col.SORT, None] <= sorts.COUNTY),
+    )
     near = (distances_km(pair, rows) < NEAR_KM) & ~large & ~held
     for phrase, related in (("lies in", holds), ("contains", held), ("is near", near)):
         chosen = others[related[0] & ~related[1:].any(axis=0)]

@@ -139,7 +139,9 @@ class Hybrid:
                 if explain:
                     prediction = replace(
                         prediction,
-                        alternatives=runners_up(sheet, probabilities, winners[referent]),
+                        alternatives=runners_up(
+                            sheet, probabilities, winners[referent], sure[referent]
+                        ),
                         reasons=reasons(sheet, probabilities, winners, referent),
                     )
                 yield prediction

@@ -110,7 +110,9 @@ def _shortlist(tables: list[Table]) -> list[Table]:
     guesses = [first_guess(table.rows) + 4 * table.rows[:, Col.NETWORK] for table in tables]
     orders = [np.argsort(-guess, kind="stable") for guess in guesses]
     rows = np.concatenate([t.rows[order[:30]] for t, order in zip(tables, orders, strict=True)])
-    odds = [np.exp(g[order[:30]] - g.max(initial=0)) for g, order in zip(guesses, orders, strict=True)]
+    odds = [
+        np.exp(g[order[:30]] - g.max(initial=0)) for g, order in zip(guesses, orders, strict=True)
+    ]
     weights = np.concatenate([odd / odd.sum() if len(odd) else odd for odd in odds])
     owner = np.repeat(np.arange(len(tables)), [len(odd) for odd in odds])
     sort = rows[:, Col.SORT]
@@ -122,7 +124,9 @@ def _shortlist(tables: list[Table]) -> list[Table]:
             own, near = table.rows[rest], rows[others]
             cosine = np.einsum("ik,jk->ij", own[:, :3], near[:, :3])
             close = (cosine > cosine_within(50)) * 1.0 + (cosine > cosine_within(200))
-            related = close * (sort[others] >= COUNTY) + (own[:, Col.ADMIN1, None] == near[:, Col.ADMIN1])
+            related = close * (sort[others] >= COUNTY) + (
+                own[:, Col.ADMIN1, None] == near[:, Col.ADMIN1]
+            )
             support = np.log1p(10 * (related * weights[others]).sum(axis=1))
             placed = np.argsort(-(guess[rest] + 3 * support), kind="stable")[:BEST_PLACED]
             table = table.take(np.concatenate([order[:BEST_KNOWN], rest[placed]]))

@@ -39,7 +39,9 @@ class Example:
 def _gold(passage: Passage) -> list[list[Toponym]]:
     """The located gold toponyms of each referent."""
     toponyms = passage.document.toponyms or ()
-    marked = ([toponyms[m.index] for m in r.mentions if m.index is not None] for r in passage.referents)
+    marked = (
+        [toponyms[m.index] for m in r.mentions if m.index is not None] for r in passage.referents
+    )
     return [[toponym for toponym in own if toponym.located] for own in marked]
 
 
@@ -50,7 +52,9 @@ def _distinct(gold: list[Toponym]) -> list[tuple[Toponym, int]]:
 
 def _sightings(passages: list[Passage], corpus: int) -> list[Sighting]:
     found = (
-        Sighting(referent.first.key, (t.lat or 0, t.lon or 0), identify(referent.first.table, t), corpus)
+        Sighting(
+            referent.first.key, (t.lat or 0, t.lon or 0), identify(referent.first.table, t), corpus
+        )
         for passage in passages
         for referent, gold in zip(passage.referents, _gold(passage), strict=True)
         for t, _ in _distinct(gold)
@@ -90,7 +94,7 @@ def train(
 ) -> tuple[Hybrid, dict[str, int]]:
     """The model, and counts of what it learned from.
 
-    With `transfer` it is meant for another corpus: it keeps no names, and every corpus counts alike.
+    With `transfer` it is meant for another corpus: it keeps no names, and corpora count alike.
     """
     examples = [e for e in examples if any(t.located for t in e.document.toponyms or ())]
     if not examples:
@@ -153,7 +157,9 @@ def _fit(
     first_weights = fit_linear(first, named, settings.shrinkage)
     features, unused = second_pass(sheet, first, first_answers(sheet, first, first_weights))
     fits = _fits(sheet, golds)
-    second = fit_linear(features, Choices.among(unused == 0, sheet.owner, fits, weight), settings.shrinkage)
+    second = fit_linear(
+        features, Choices.among(unused == 0, sheet.owner, fits, weight), settings.shrinkage
+    )
     scores = contenders(sheet, linear(features, second) + unused)
 
     def ranker(weight: Floats) -> Ranker:

@@ -50,7 +50,7 @@ _COMMON = frozenset(
     north northeast northern northwest of old on palace park pass pike place plantation plaza point
     port prison railroad rd region ridge river road route run saint san school sea south southeast
     southern southwest spring springs square st stadium state station store street the tower town
-    township turnpike university upper valley village west western""".split()
+    township turnpike university upper valley village west western""".split()  # noqa: SIM905
 )
 _MAX_WORDS = 8
 
@@ -73,7 +73,10 @@ def variants(key: str) -> Iterator[tuple[str, list[str]]]:
     if len(words) == 1 and len(key) > 5:
         # A hashtag, a space lost in scanning, or a letter that should be doubled.
         cuts = range(2, len(key) - 2)
-        yield RESPELT, [f"{key[:i]} {key[i:]}" for i in cuts] + [key[:i] + key[i - 1 :] for i in cuts]
+        yield (
+            RESPELT,
+            [f"{key[:i]} {key[i:]}" for i in cuts] + [key[:i] + key[i - 1 :] for i in cuts],
+        )
     for size in range(len(words) - 1, 0, -1):
         runs = (words[at : at + size] for at in range(len(words) - size + 1))
         parts = (" ".join(run) for run in runs if not _COMMON.issuperset(run))

@@ -27,7 +27,7 @@ class Draft:
     abbreviations: set[str] = field(default_factory=set)
     demonyms: set[str] = field(default_factory=set)
     spellings: int = 0  # how many names GeoNames has for it, in all languages
-    in_dictionary: bool = False
+    english: set[str] = field(default_factory=set)  # the names under which it is well known
 
     def also(self, names: Iterable[str | None], *, any_script: bool = True) -> None:
         """Add alternate names. Short ones in capitals are codes, which match too much."""
@@ -48,6 +48,10 @@ class Draft:
                 self.demonyms.add(word[:-2] + "en")
             elif not word.endswith(("ese", "sh", "ch", "s", "x", "ic")):
                 self.demonyms.add(word + "s")
+
+
+def split(words: str) -> list[str]:
+    return [word.strip() for word in words.split(",") if word.strip()]
 
 
 def is_latin(name: str) -> bool:

@@ -1,6 +1,6 @@
-"""Standard abbreviations and demonyms, and former states, which no package lists."""
+"""Standard abbreviations and demonyms, which no package lists."""
 
-from embedded.atlas import Atlas, Draft
+from embedded.atlas import Atlas, km, split
 
 #: Postal code: Associated Press, Government Printing Office and 19th-century forms; demonyms.
 DIVISIONS = {
@@ -109,17 +109,22 @@ COUNTRIES = {
     "ZA": ("RSA", "SA", "S. Africa"),
 }
 
-#: Name, feature, latitude, longitude, population, other names, demonyms. Points are central.
-GROUPINGS = (
-    ("Soviet Union", "PCLH", 60, 100, 290e6, ("USSR", "U.S.S.R."), ("Soviet",)),
-    ("Yugoslavia", "PCLH", 44, 19, 23e6, (), ("Yugoslav", "Yugoslavian")),
-    ("Czechoslovakia", "PCLH", 49.5, 17, 15e6, (), ("Czechoslovak",)),
-    ("East Germany", "PCLH", 52, 12.5, 16e6, ("GDR",), ("East German",)),
-    ("West Germany", "PCLH", 50.5, 9, 63e6, ("FRG",), ("West German",)),
-    ("Ottoman Empire", "PCLH", 39, 35, 24e6, (), ("Ottoman",)),
-    ("Prussia", "PCLH", 52.5, 14, 40e6, (), ("Prussian",)),
-    ("European Union", "ZN", 48.7, 9.1, 450e6, ("EU", "E.U."), ()),
-)
+#: Everyday and former English names and demonyms, which the sources lack or bury among others.
+NICKNAMES = {
+    "BS": "The Bahamas;",
+    "CD": "Zaire, Congo-Kinshasa;",
+    "CG": "Congo-Brazzaville;",
+    "CZ": "Czech Republic; Czechs",
+    "GB": "Britain; Brit, Briton",
+    "GM": "The Gambia;",
+    "NL": "The Netherlands, Holland;",
+    "NZ": "; Kiwi",
+    "PS": "Palestine, Palestinian Territories;",
+    "TR": "Türkiye; Turk",
+    "TW": "Republic of China; Taiwanese",
+    "US": "America;",
+    "ZW": "Rhodesia;",
+}
 
 #: Demonyms of continents and of the regions that span countries.
 REGIONS = {
@@ -128,7 +133,6 @@ REGIONS = {
     "Asia": "Asian",
     "Central America": "Central American",
     "Europe": "European",
-    "Latin America": "Latin American",
     "Middle East": "Middle Eastern",
     "North America": "North American",
     "Oceania": "Oceanian",
@@ -137,29 +141,47 @@ REGIONS = {
 }
 
 
-def _split(words: str) -> list[str]:
-    return [word.strip() for word in words.split(",") if word.strip()]
-
-
 def add_conventions(atlas: Atlas) -> None:
     for country, table in DIVISIONS.items():
         for line in table.strip().splitlines():
             code, rest = line.strip().split(":")
             abbreviations, demonyms = rest.split(";")
             division = atlas.divisions[f"{country}.{code}"]
-            division.abbreviations |= {*_split(abbreviations), *[code] * (country == "US")}
+            division.abbreviations |= {*split(abbreviations), *[code] * (country == "US")}
             division.alternates -= division.abbreviations
-            division.people(_split(demonyms))
+            division.people(split(demonyms))
+            division.english |= {division.name, *division.abbreviations}
     for code, names in COUNTRIES.items():
         atlas.countries[code].abbreviations.update(names)
         atlas.countries[code].alternates.difference_update(names)
-    for name, feature, lat, lon, population, names, people in GROUPINGS:
-        key = f"state:{name.lower().replace(' ', '-')}"
-        state = atlas.add(Draft(key, name, feature, lat, lon, population=int(population)))
-        state.abbreviations.update(names)
-        state.people(people)
-        state.in_dictionary = True
+    for code, line in NICKNAMES.items():
+        names, demonyms = map(split, line.split(";"))
+        atlas.countries[code].also(names)
+        atlas.countries[code].english.update(names)
+        atlas.countries[code].people(demonyms)
     named = atlas.by_name(alternates=True)
     for name, demonym in REGIONS.items():
         for region in [p for p in named[name.lower()] if p.feature in ("CONT", "RGN")][:1]:
             region.people([demonym])
+
+
+def tidy(atlas: Atlas) -> None:
+    """Remove what the sources say twice, or of the wrong place."""
+    countries = [country for country in atlas.countries.values() if country.lat is not None]
+    owners = {
+        name: c for c in countries for name in (c.name, *(n for n in c.demonyms if c.name in n))
+    }
+    for country in countries:
+        # "Taiwan" is no name of China, but "Dominican" and "Congolese" have two countries.
+        country.alternates -= {
+            n for n in country.alternates if owners.get(n, country) is not country
+        }
+        country.english |= {country.name, *country.demonyms, *country.abbreviations}
+    named = atlas.by_name(alternates=True)
+    for region in [place for place in atlas.places.values() if place.feature == "RGN"]:
+        for twin in named[region.name.lower()]:
+            if twin.feature in ("ADM1", "ADM2") and km(twin, region) < 60:
+                twin.english |= region.english
+                twin.demonyms |= region.demonyms
+                del atlas.places[region.id]
+                break

@@ -77,6 +77,7 @@ def measure_divisions(atlas: Atlas, sources: Path) -> None:
             country.also([row["name_long"], row["formal_en"], *_names(row)])
             if row["abbrev"].count(".") > 1:
                 country.abbreviations.add(row["abbrev"])
+            country.english.update([row["name_long"], row["name_en"]])
             if country.lat is None:
                 country.lat, country.lon = row["label_y"], row["label_x"]
     for row, shape in _read(sources, "admin_1_states_provinces_lakes"):
@@ -119,6 +120,8 @@ def add_features(atlas: Atlas, sources: Path) -> None:
             place.also([row["name"].title(), *_names(row)])
             if feature == "LK" and "Lake" not in name:
                 place.also([f"Lake {name}"])
+            if feature in ("OCN", "SEA", "GULF", "STRT") or (place.area_km2 or 0) > 10_000:
+                place.english.add(name)
             if feature != "OCN" and (place.area_km2 or 0) < 200_000:
                 atlas.situate(place)
             atlas.add(place)
@@ -146,7 +149,8 @@ def add_rivers(atlas: Atlas, sources: Path) -> None:
         ends = [shapely.Point(line.coords[i]) for i in (-1, 0) for line in lines[key]]
         mouth = min(ends, key=lambda end: outlet(key, end))
         name = " ".join(key[1].removesuffix(" River").removeprefix("River ").split())
-        river = Draft(f"ne:{row['ne_id']}", f"{name} River", "STM", mouth.y, mouth.x)
+        title = name if name.endswith("Canal") else f"{name} River"
+        river = Draft(f"ne:{row['ne_id']}", title, "STM", mouth.y, mouth.x)
         river.also([name, f"River {name}", f"{row['name']} River", row["name"]])
         # The circle round the mouth that reaches the source.
         reach = max(mouth.distance(end) for end in ends) * KM_PER_DEGREE

@@ -1,4 +1,4 @@
-"""Counties, townships and small places from the US Census, hamlets from ZIP codes, airports."""
+"""Counties, townships and small places from the US Census, hamlets from ZIP codes."""
 
 import bz2
 import gzip
@@ -76,14 +76,3 @@ def add_places(atlas: Atlas, sources: Path) -> None:
                 if all(point) and spelt_out and len(name) > 3 and not _BUSINESS.search(name):
                     key = f"zip:{row['zip_code']}-{name.lower().replace(' ', '-')}"
                     add(Draft(key, name, "PPLL", *point, "US", state.name, row["county"] or None))
-
-
-def add_airports(atlas: Atlas, sources: Path) -> None:
-    for code, description, lat, lon in _sections(
-        sources / "debian/usr/share/weather-util/stations.gz"
-    ):
-        name = description.split(",")[0]
-        if name.endswith((" Airport", " Air Force Base", " Air Base")) and "/" not in name:
-            airport = atlas.add(Draft(f"icao:{code.upper()}", name, "AIRP", lat, lon))
-            airport.also([re.sub(" (International|Regional|Municipal)", "", name)])
-            atlas.situate(airport, county=True)

@@ -47,8 +47,16 @@ def _suits(sense: Sense, place: Draft) -> bool:
     if _TOWN.search(sense.sort):
         return place.feature.startswith("PPL")
     if _WATER.search(sense.sort):
-        return place.id.startswith("ne:")
+        return place.id.startswith(("ne:", "known:"))
     return not place.feature.startswith("PPL") and place.feature != "STM"
+
+
+def _order(sense: Sense, place: Draft, words: list[str]) -> tuple[bool, bool, int, int, str]:
+    """Lowest for the likeliest place. Taiwan's sense lists China too, but later."""
+    position = words.index(place.name) if place.name in words else len(words)
+    country = place.feature == "PCLI"
+    position = position if country else int(position == len(words))
+    return not _suits(sense, place), not country, position, -place.population, place.id
 
 
 def _inside(place: Draft, whole: Draft) -> bool:
@@ -58,7 +66,7 @@ def _inside(place: Draft, whole: Draft) -> bool:
         return (place.country, place.admin1) == (whole.country, whole.admin1)
     if whole.feature.startswith("PPL"):
         return km(place, whole) < 50
-    large = place.feature in ("PCLI", "ADM1", "RGN") or place.id.startswith("ne:")
+    large = place.feature in ("PCLI", "ADM1", "RGN") or place.id.startswith(("ne:", "known:"))
     return large or km(place, whole) < (whole.area_km2 or 1e6) ** 0.5
 
 
@@ -78,7 +86,7 @@ def add_english(atlas: Atlas, sources: Path) -> None:
         words = [w for w in sense.words if w[0].isupper() and not w.endswith(" capital")]
         wholes = [whole for part in sense.links["#p"] if (whole := tie(part))]
         fitting = [
-            (not _suits(sense, p), p.feature != "PCLI", p.name not in words, -p.population, p.id)
+            _order(sense, p, words)
             for word in words
             for p in named[word.lower()]
             if p not in wholes
@@ -88,7 +96,7 @@ def add_english(atlas: Atlas, sources: Path) -> None:
         # A country is named by itself, whatever island or region it is said to be part of.
         if re.search("country|republic|monarchy|nation|kingdom", sense.sort) and words:
             fitting += [
-                (False, False, False, -p.population, p.id)
+                (False, False, *_order(sense, p, words)[2:])
                 for p in named[words[0].lower()]
                 if p.feature == "PCLI"
             ]
@@ -101,8 +109,9 @@ def add_english(atlas: Atlas, sources: Path) -> None:
             atlas.add(place)
         else:
             return None
-        place.in_dictionary = True
-        place.also(w for w in words if w.lower() not in common)
+        names = [w for w in words if w.lower() not in common or w == place.name]
+        place.also(names)
+        place.english.update([place.name, *names])
         tied[key] = place
         return place
 
