@@ -23,8 +23,8 @@ class HybridSettings(Settings):
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of all random choices in training")
     memory: bool = Field(True, description="Remember where training put each name")
-    trees: int = Field(100, ge=0, le=5000, description="Boosted trees over the linear ranker")
+    trees: int = Field(150, ge=0, le=5000, description="Boosted trees over the linear ranker")
     leaves: int = Field(12, ge=2, le=256, description="The most leaves in a tree")
     shrinkage: float = Field(
-        3.0, gt=0, le=1e6, description="How hard linear weights are pulled to their starting values"
+        8.0, gt=0, le=1e6, description="How hard linear weights are pulled to their starting values"
     )

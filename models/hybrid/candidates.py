@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from topolocate.models.gazetteer import USER, Gazetteer, Match, normalise
 from topolocate.models.geodesy import EARTH_RADIUS_KM, Floats
-from topolocate.models.hybrid.variants import PART, RESPELT, TRIMMED, variants
-from topolocate.models.renown import renown
+from topolocate.models.hybrid.variants import MISSPELT, PART, RESPELT, TRIMMED, variants
+from topolocate.models.renown import known_as, renown
 from topolocate.schemas.records import Place
 
 #: The most entries of one name that are considered, best known first.
@@ -34,10 +34,10 @@ class Col(IntEnum):
     X, Y, Z, COUNTRY, ADMIN1, ADMIN2, SORT, RADIUS = range(8)
     POPULATION, SEAT, ENGLISH, USER = range(8, 12)
     ALTERNATE, SHORTENED, ABBREVIATION, DEMONYM = range(12, 16)
-    NAMES, LISTED, RESPELT, TRIMMED, PART, PRIOR = range(16, 22)
+    NAMES, LISTED, KNOWN_AS, RESPELT, TRIMMED, PART, PRIOR = range(16, 23)
     # Filled from the memory, the network and the text.
-    REMEMBERED, REMEMBERED_NEAR, NAME_SEEN, NETWORK, NETWORK_CLOSE = range(22, 27)
-    INSIDE, MAYBE_INSIDE, HOLDS, MAYBE_HOLDS, FALLBACK = range(27, 32)
+    REMEMBERED, REMEMBERED_NEAR, NAME_SEEN, ALIKE, NETWORK, NETWORK_CLOSE = range(23, 29)
+    INSIDE, MAYBE_INSIDE, HOLDS, MAYBE_HOLDS, FALLBACK = range(29, 34)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +70,9 @@ def _sort(kind: str, feature: str) -> int:
 def _divisions(*names: str | None) -> tuple[float, ...]:
     keys = ("/".join(map(str, names[: i + 1])) if name else "" for i, name in enumerate(names))
     return tuple(zlib.crc32(key.encode()) if key else math.nan for key in keys)
+
+
+UNITED_STATES = _divisions("US")[0]
 
 
 def _row(match: Match, key: str) -> tuple[float, ...]:
@@ -106,16 +109,20 @@ def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> 
         return EMPTY
     rows = np.zeros((len(matches), len(Col)))
     rows[:, : Col.NAMES] = [_row(match, key) for match in matches]
-    names, rows[:, Col.LISTED] = renown([match.place.id for match in matches])
+    ids = [match.place.id for match in matches]
+    names, rows[:, Col.LISTED] = renown(ids)
+    listed = np.flatnonzero(rows[:, Col.LISTED])
+    rows[listed, Col.KNOWN_AS] = known_as([ids[row] for row in listed], key)
     rows[:, Col.NAMES] = np.log1p(names.astype(float))
     if variant:
-        rows[:, {RESPELT: Col.RESPELT, TRIMMED: Col.TRIMMED, PART: Col.PART}[variant]] = 1
+        rows[:, {TRIMMED: Col.TRIMMED, PART: Col.PART}.get(variant, Col.RESPELT)] = 1
     sort = rows[:, Col.SORT]
     # A rough log-odds before any context. It only orders candidates and starts the first pass.
     rows[:, Col.PRIOR] = (
         rows[:, Col.POPULATION]
         + 0.3 * rows[:, Col.NAMES]
-        + 1.5 * rows[:, Col.LISTED]
+        + 0.5 * rows[:, Col.LISTED]
+        + 1.5 * rows[:, Col.KNOWN_AS]
         + 1.0 * rows[:, Col.ENGLISH]
         + 2.0 * (sort == COUNTRY)
         + 1.0 * ((sort == STATE) | (sort == REGION))
@@ -155,6 +162,11 @@ def inside(inner: Floats, outer: Floats) -> NDArray[np.bool_]:
     return held & np.where(divided, smaller, inner[:, Col.RADIUS, None] <= outer[:, Col.RADIUS])
 
 
+def _prominent(match: Match) -> bool:
+    place = match.place
+    return place.population >= 200_000 and (match.how != "alternate" or place.feature == "PCLI")
+
+
 class Candidates:
     """Looks names up, and keeps the tables of those that it has met lately."""
 
@@ -181,6 +193,9 @@ class Candidates:
             return tabulate(matches, key)
         for variant, forms in variants(key):
             found = {m.place.id: m for form in forms for m in self.gazetteer.exact(form)}
+            if variant == MISSPELT:
+                # Most obscure names are a slip away from another one.
+                found = {id: m for id, m in found.items() if _prominent(m)}
             if found:
                 longest = max(forms, key=lambda form: len(self.gazetteer.exact(form)))
                 return tabulate(list(found.values()), longest, variant)

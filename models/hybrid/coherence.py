@@ -124,7 +124,7 @@ def anchors(sheet: Sheet, weights: Floats, centrality: Floats) -> Ints:
         size = np.log1p(sheet[Col.RADIUS][j] / 50)
         central = weights[j] * (1 + centrality[j]) - size
         # The state or country that follows a name says where it is, however large.
-        holder = sheet.traits[a, -2] * (sort[j] <= STATE)
+        holder = sheet.trait("orphan")[i] * (sort[j] <= STATE)
         near = closeness(sheet, a, b) * (2 + 2 * holder) + 0.3 * central
         runs = _runs(a)
         sizes = np.diff(np.append(runs, len(a)))

@@ -48,7 +48,14 @@ def evidence(features: Features, winners: Ints, mass: Floats, agreement: Floats)
             name: of[name]
             for name in (
                 *("population", "listed", "size", "country", "state", "inside", "alternate"),
-                *("remembered", "remembered_share", "point", "likely_proximity", "likely_in_state"),
+                *(
+                    "remembered",
+                    "remembered_share",
+                    "only_alike",
+                    "point",
+                    "likely_proximity",
+                    "likely_in_state",
+                ),
                 *("fallback_certainty", "fallback_size", "text_orphan", "text_water", "density"),
             )
         },

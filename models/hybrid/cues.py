@@ -1,5 +1,6 @@
 """What the English words around a toponym say about its sort. Case is ignored."""
 
+import math
 import re
 
 #: Each cue is a bit of a mention's mask.
@@ -47,6 +48,30 @@ _OWN = {
     "street": r".* (?:street|st|road|rd|avenue|ave|drive|boulevard|blvd|pike|turnpike|highway)",
 }
 _OWN_WORD = re.compile(_pattern(_OWN))
+
+#: Words of a town's own news, of the world's, and of American institutions and spelling.
+SCOPES = {
+    "local": """county township borough sheriff deputies school schools council councilman board
+        selectmen aldermen mayor commissioners trustees superintendent volunteer volunteers
+        firefighters downtown neighborhood avenue street road route library church cemetery funeral
+        ordinance zoning homeowners taxpayers students teachers""",
+    "global": """minister ministry ministers parliament embassy ambassador diplomat diplomats
+        diplomatic foreign international nations countries global summit sanctions treaty regime
+        rebels militants refugees nuclear exports presidential senate congress administration
+        intelligence worldwide""",
+    "american": """township sheriff councilman councilwoman selectmen aldermen superintendent
+        elementary sophomore freshman graders kindergarten interstate trooper troopers felony
+        misdemeanor attorney zoning ordinance courthouse center neighborhood neighbors program
+        programs theater honor favorite""",
+}
+_SCOPES = [frozenset(words.split()) for words in SCOPES.values()]
+_REACH = 2000  # characters on each side of a passage's toponyms
+
+
+def scope_of(text: str, start: int, end: int) -> tuple[float, ...]:
+    """How much the wording around this stretch is of each of SCOPES, from 0 to about 3."""
+    words = set(_WORD.findall(text[max(start - _REACH, 0) : end + _REACH].lower()))
+    return tuple(math.log1p(len(words & scope)) for scope in _SCOPES)
 
 
 def cues_of(text: str, start: int, end: int, key: str) -> int:

@@ -14,7 +14,15 @@ Features = dict[str, Floats]
 BELIEFS = {
     "population": 1.0,
     "names": 0.3,
-    "listed": 1.0,
+    "listed": 0.5,
+    "known_as": 1.0,
+    "overshadowed": -1.0,
+    "bare_water": -3.0,
+    "dry": -2.0,
+    "fallback_over_known": -3.0,
+    "local_english": 0.5,
+    "american": 1.0,
+    "local_country": -0.5,
     "seat": 0.3,
     "english": 0.5,
     "country": 3.0,
@@ -31,6 +39,8 @@ BELIEFS = {
     "cue_fits": 2.5,
     "remembered": 1.0,
     "remembered_share": 2.0,
+    "alike": 3.0,
+    "only_alike": -4.0,
     "network": 2.0,
     "fallback": -4.0,
     "orphan_fallback": 3.0,
@@ -40,7 +50,8 @@ BELIEFS = {
 }
 #: More of these never counts against a candidate.
 RISING = frozenset(
-    ["population", "population_lead", "names", "listed", "seat", "prior_share", "cue_fits"]
+    ["population", "population_lead", "names", "listed", "known_as", "seat", "prior_share"]
+    + ["cue_fits", "alike"]
     + ["inside", "maybe_inside", "holds", "maybe_holds", "remembered", "remembered_share"]
     + ["remembered_near", "density", "wide_density", "network", "network_close", "first_pass"]
     + [
@@ -59,10 +70,24 @@ def _own(sheet: Sheet) -> Features:
     town, county = (sort == sorts.TOWN) | (sort == sorts.HAMLET), sort == sorts.COUNTY
     state, country, water = sort == sorts.STATE, sort == sorts.COUNTRY, sort == sorts.WATER
     alone = cue("others") == 0
+    metropolis = np.maximum(population - 3, 0) * town
+    said_large = np.maximum(np.maximum(cue("state"), cue("area")), sheet[Col.HOLDS])
+    said_water = np.maximum(cue("water"), cue("the"))
     return {
         "population": population,
         "population_lead": population - sheet.top(population),
-        "metropolis": np.maximum(population - 3, 0) * town,
+        "metropolis": metropolis,
+        # A state that shares its name with a great city is seldom meant by the bare name.
+        "overshadowed": state * sheet.top(metropolis * sheet[Col.KNOWN_AS]) * (1 - said_large),
+        "bare_water": water * (sheet[Col.SHORTENED] + sheet[Col.ALTERNATE]) * (1 - said_water),
+        "dry": cue("water") * (sort >= sorts.STATE) * (sort <= sorts.DISTRICT),
+        "local_english": cue("local") * sheet[Col.ENGLISH],
+        "american": cue("american") * (sheet[Col.COUNTRY] == sorts.UNITED_STATES),
+        "local_country": cue("local") * (country | (sheet[Col.SEAT] == 3)),
+        "local_population": cue("local") * population,
+        "global_population": cue("global") * population,
+        "global_capital": cue("global") * (country | (sheet[Col.SEAT] == 3)),
+        "known_as": sheet[Col.KNOWN_AS],
         "lone_population": population * alone,
         "names": sheet[Col.NAMES],
         "listed": sheet[Col.LISTED],
@@ -110,6 +135,8 @@ def _own(sheet: Sheet) -> Features:
         "remembered": np.log1p(sheet[Col.REMEMBERED]),
         "remembered_share": sheet[Col.REMEMBERED] / (seen + 0.5),
         "remembered_near": sheet[Col.REMEMBERED_NEAR] / (seen + 0.5),
+        "alike": sheet[Col.ALIKE] ** 2,
+        "only_alike": (sheet[Col.ALIKE] > 0) & (sort == sorts.POINT),
         "density": sheet.density[:, 0],
         "wide_density": sheet.density[:, 1],
         "network": sheet[Col.NETWORK] ** 0.5,
@@ -146,6 +173,7 @@ def second_pass(sheet: Sheet, first: Features, weights: Floats) -> tuple[Feature
 
     likely = coherence(sheet, weights, np.flatnonzero(live), hopeful=False)
     fallback = sheet[Col.FALLBACK] > 0
+    whole = ~fallback & (sheet[Col.PART] == 0) & (sheet[Col.SORT] != sorts.POINT)
     countries = np.bincount(sheet.passage[sheet.owner], weights * first["country"])
     others = countries[sheet.passage[sheet.owner]] - sheet.total(weights * first["country"])
     worldly = others / (sheet.trait("others") + 1)
@@ -157,6 +185,9 @@ def second_pass(sheet: Sheet, first: Features, weights: Floats) -> tuple[Feature
         "fallback": fallback,
         "fallback_adjacent": sheet[Col.FALLBACK] == FALLBACKS,
         "fallback_certainty": certainty,
+        "fallback_over_known": sheet.top(sheet[Col.KNOWN_AS] * whole) * fallback,
+        "fallback_over_size": sheet.top(first["population"] * whole) * fallback,
+        "fallback_over_whole": sheet.top(whole * 1.0) * fallback,
         "fallback_size": size * fallback,
         "fallback_support": likely["within_150"] * fallback,
         "fallback_closeness": likely["next_within_600"] * fallback,

@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from topolocate.models.gazetteer import USER
 from topolocate.models.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
 from topolocate.models.hybrid.candidates import Col, Table, distances_km, points
+from topolocate.models.hybrid.likeness import Likeness
 from topolocate.schemas.records import Place, Toponym
 
 Point = tuple[float, float]
 _MAX_POINTS = 8  # for one name, of those that no gazetteer entry accounts for
+_MAX_ALIKE = 2
 
 
 class Sighting(NamedTuple):
@@ -105,7 +107,7 @@ class Memory:
         """The table with the name's uses counted, and a row for each use that it lacks."""
         uses = self.names.get(key)
         if not uses:
-            return table
+            return self._recall_alike(key, name, table) if self.names else table
         counts: Counter[str] = Counter()
         for use in uses:
             counts[use.place_id] += use.documents
@@ -120,6 +122,25 @@ class Memory:
         rows[:, Col.REMEMBERED_NEAR] = (near * used[:, Col.REMEMBERED]).sum(axis=1)
         rows[:, Col.NAME_SEEN] = counts.total()
         return Table([*table.places, *added.places], rows)
+
+    def _recall_alike(self, key: str, name: str, table: Table) -> Table:
+        """For a new name, the places of names spelt like it: "Apache Pass Staton"."""
+        alike = [
+            (use[:2], cosine)
+            for other, cosine in self._likeness.nearest(key, _MAX_ALIKE)
+            for use in self.names[other][:2]
+        ]
+        if not alike:
+            return table
+        where, cosines = zip(*alike, strict=True)
+        added = points(name, where)
+        rows = np.concatenate([table.rows, added.rows])
+        rows[:, Col.ALIKE] = ((distances_km(rows, added.rows) < 40) * cosines).max(axis=1)
+        return Table([*table.places, *added.places], rows)
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return Likeness(self.names)
 
     @cached_property
     def _densities(self) -> Floats:

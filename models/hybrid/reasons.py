@@ -89,6 +89,8 @@ def reasons(sheet: Sheet, probabilities: Floats, winners: Ints, referent: int) -
     if lead[Col.REMEMBERED] > 0:
         counts = int(row[Col.REMEMBERED]), int(row[Col.NAME_SEEN])
         said.append("Training put the name here in {} of {} documents.".format(*counts))
+    if lead[Col.ALIKE] > 0:
+        said.append("Training put a name that is spelt much like it here.")
     if lead[Col.NETWORK] > 0.1:
         said.append(f"The network gives the area around it {row[Col.NETWORK]:.0%}.")
     if row[Col.RESPELT] or row[Col.TRIMMED] or row[Col.PART]:

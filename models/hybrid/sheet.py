@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from topolocate.models.geodesy import NEAR_KM, Floats, cosine_within
 from topolocate.models.hybrid.candidates import COUNTY, STATE, Col, Table, distances_km, points
-from topolocate.models.hybrid.cues import CUES
+from topolocate.models.hybrid.cues import CUES, SCOPES, scope_of
 from topolocate.models.hybrid.memory import Memory
 from topolocate.models.hybrid.reading import Passage, Referent
 from topolocate.schemas.records import Place, Region
@@ -25,7 +25,7 @@ _SPARE = points("", [(0.0, 0.0)] * FALLBACKS)
 _SPARE.rows[:, Col.FALLBACK] = np.arange(1, FALLBACKS + 1)
 
 #: What is known of a referent apart from its candidates.
-TRAITS = (*CUES, "mentions", "others", "entries", "words", "letters", "orphan", "coded")
+TRAITS = (*SCOPES, *CUES, "mentions", "others", "entries", "words", "letters", "orphan", "coded")
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Sheet:
 
 def first_guess(rows: Floats) -> Floats:
     """Log-odds from the name, its memory and the adjacent name, before any coherence."""
-    remembered = 2 * np.log1p(4 * rows[:, Col.REMEMBERED])
+    remembered = 2 * np.log1p(4 * rows[:, Col.REMEMBERED]) + rows[:, Col.ALIKE]
     return rows[:, Col.PRIOR] + remembered + 8 * rows[:, Col.INSIDE] + 4 * rows[:, Col.HOLDS]
 
 
@@ -162,13 +162,14 @@ def lay_out(
     links: dict[int, float] = {}
     for passage, memory, found in zip(passages, memories, regions, strict=True):
         base, numbers = len(sizes), {}
+        scope = scope_of(passage.document.text, passage.order[0][0].start, passage.order[-1][0].end)
         tables = _shortlist([_table(referent, memory, found) for referent in passage.referents])
         for referent, table in zip(passage.referents, tables, strict=True):
             names.append(numbers.setdefault(referent.first.key, len(sizes)))
             places += [*table.places, *_SPARE.places]
             blocks += [table.rows, _SPARE.rows]
             sizes.append(len(table) + FALLBACKS)
-            traits.append(_traits(referent, len(tables) - 1))
+            traits.append(scope + _traits(referent, len(tables) - 1))
         for (left, a), (right, b) in zip(passage.order, passage.order[1:], strict=False):
             closeness = math.exp(-max(right.start - left.end, 0) / 80)
             for one, other in ((base + a, base + b), (base + b, base + a)):

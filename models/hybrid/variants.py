@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-#: How far a form is from the name: the same name spelt otherwise, the name without a word such as
-#: "County" or "Northern", or any run of its words, as "Texas" is of "University of Texas".
-RESPELT, TRIMMED, PART = "respelt", "trimmed", "part"
+#: How far a form is from the name: the same name spelt otherwise or mistyped, the name without a
+#: word such as "County", or any run of its words, as "Texas" is of "University of Texas".
+RESPELT, MISSPELT, TRIMMED, PART = "respelt", "misspelt", "trimmed", "part"
 
 _LEADING = re.compile(
     r"(?:the )?(?:(?:city|town|village|township|borough|county|state|province|district|port|"
@@ -77,7 +77,12 @@ def variants(key: str) -> Iterator[tuple[str, list[str]]]:
             RESPELT,
             [f"{key[:i]} {key[i:]}" for i in cuts] + [key[:i] + key[i - 1 :] for i in cuts],
         )
+    if len(words) < 3 and len(key) > 5:
+        # Two letters swapped, or one too many.
+        at = range(1, len(key) - 1)
+        swapped = [key[:i] + key[i + 1] + key[i] + key[i + 2 :] for i in at]
+        yield MISSPELT, swapped + [key[:i] + key[i + 1 :] for i in at]
     for size in range(len(words) - 1, 0, -1):
-        runs = (words[at : at + size] for at in range(len(words) - size + 1))
+        runs = (words[i : i + size] for i in range(len(words) - size + 1))
         parts = (" ".join(run) for run in runs if not _COMMON.issuperset(run))
         yield PART, [part for part in parts if len(part) > 3]
