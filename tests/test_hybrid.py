@@ -57,6 +57,10 @@ def labelled(markup, *points, id="d"):
         ("Fires in [Bavaria].", (49.0, 11.5)),
         ("Traffic in [Sao Paulo] is slow.", (-23.55, -46.63)),
         ("Traffic in [Buenos Aires] is slow.", (-34.61, -58.38)),
+        ("A ship sank in the [Red Sea].", None),
+        ("Flights to [Santiago] resumed.", (-33.46, -70.65)),
+        ("She flew from [Newark] to [Paris].", (40.74, -74.17)),
+        ("Fog in [Lodnon].", (51.51, -0.13)),
         ("[Pittsburg] and [Philadelphia] mills closed.", (40.44, -80.0)),
     ],
 )
@@ -128,6 +132,8 @@ def test_the_memory_knows_a_place_that_the_gazetteer_lacks(tmp_path):
     hybrid.save(tmp_path, model, settings, counts)
     (answer,) = hybrid.load(tmp_path, gazetteer).predict([marked("At [QWX ferry].")])
     assert (answer.lat, answer.lon, answer.place_id) == (35.5, -84.9, None)
+    (alike,) = model.predict([marked("At [Qwx Ferry Landing].")])
+    assert (alike.lat, alike.lon) == (35.5, -84.9) and alike.confidence < answer.confidence
     assert train(ferries(), gazetteer, settings, transfer=True)[0].memory.names == {}
 
 

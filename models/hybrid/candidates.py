@@ -34,10 +34,10 @@ class Col(IntEnum):
     X, Y, Z, COUNTRY, ADMIN1, ADMIN2, SORT, RADIUS = range(8)
     POPULATION, SEAT, ENGLISH, USER = range(8, 12)
     ALTERNATE, SHORTENED, ABBREVIATION, DEMONYM = range(12, 16)
-    NAMES, LISTED, KNOWN_AS, RESPELT, TRIMMED, PART, PRIOR = range(16, 23)
+    NAMES, LISTED, KNOWN_AS, OVERSHADOWED, RESPELT, TRIMMED, PART, PRIOR = range(16, 24)
     # Filled from the memory, the network and the text.
-    REMEMBERED, REMEMBERED_NEAR, NAME_SEEN, ALIKE, NETWORK, NETWORK_CLOSE = range(23, 29)
-    INSIDE, MAYBE_INSIDE, HOLDS, MAYBE_HOLDS, FALLBACK = range(29, 34)
+    REMEMBERED, REMEMBERED_NEAR, NAME_SEEN, ALIKE, NETWORK, NETWORK_CLOSE = range(24, 30)
+    INSIDE, MAYBE_INSIDE, HOLDS, MAYBE_HOLDS, FALLBACK = range(30, 35)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ def _sort(kind: str, feature: str) -> int:
     if kind == "civil":
         if feature.startswith(("PCL", "TERR")):
             return REGION if feature == "PCLH" else COUNTRY
-        return {"ADM1": STATE, "ADM2": COUNTY, "ADMD": REGION, "ZN": REGION}.get(feature, DISTRICT)
+        return {"ADM1": STATE, "ADM2": COUNTY, "ZN": REGION}.get(feature, DISTRICT)
     if kind in ("ppl", "capital"):
         return HAMLET if feature in ("PPLL", "PPLQ", "PPLH", "PPLW") else TOWN
     return {"region": REGION, "water": WATER, "point": POINT}.get(kind, OTHER)
@@ -99,9 +99,28 @@ def _row(match: Match, key: str) -> tuple[float, ...]:
 
 
 def _typical_radius(place: Place, sort: int) -> float:
-    if sort == REGION:  # at 25 people a square kilometre
+    if sort == REGION or place.feature == "ADMD":  # at 25 people a square kilometre
         return max(_TYPICAL_RADIUS_KM[sort], min((place.population / 80) ** 0.5, 3000))
     return _TYPICAL_RADIUS_KM[sort]
+
+
+def bare_division(rows: Floats) -> Floats:
+    """1 for a county or the like that is named without its "County"."""
+    sort = rows[:, Col.SORT]
+    minor = (
+        (sort == COUNTY) | (sort == DISTRICT) | ((sort == REGION) & (rows[:, Col.KNOWN_AS] == 0))
+    )
+    return rows[:, Col.SHORTENED] * minor
+
+
+def _overshadowed(rows: Floats) -> NDArray[np.bool_]:
+    """Which are states that share a name with a famous sea, or a great city of their country."""
+    sort, known = rows[:, Col.SORT], rows[:, Col.KNOWN_AS] > 0
+    own_name = rows[:, Col.SHORTENED] + rows[:, Col.ALTERNATE] == 0
+    great = (rows[:, Col.POPULATION] >= 4) | (rows[:, Col.SEAT] == 3)  # a million, or a capital
+    cities = rows[(sort == TOWN) & great & (known | own_name)]
+    sea = ((sort == WATER) & known & own_name).any()
+    return (sort == STATE) & (sea | np.isin(rows[:, Col.COUNTRY], cities[:, Col.COUNTRY]))
 
 
 def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> Table:
@@ -117,6 +136,10 @@ def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> 
     if variant:
         rows[:, {TRIMMED: Col.TRIMMED, PART: Col.PART}.get(variant, Col.RESPELT)] = 1
     sort = rows[:, Col.SORT]
+    # Nobody lives in a sea or on a peak, but a famous one is named as often as a city.
+    uninhabited = (rows[:, Col.KNOWN_AS] > 0) & (rows[:, Col.POPULATION] == 0)
+    rows[uninhabited, Col.POPULATION] = 4.0
+    rows[:, Col.OVERSHADOWED] = _overshadowed(rows)
     # A rough log-odds before any context. It only orders candidates and starts the first pass.
     rows[:, Col.PRIOR] = (
         rows[:, Col.POPULATION]
@@ -127,7 +150,9 @@ def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> 
         + 2.0 * (sort == COUNTRY)
         + 1.0 * ((sort == STATE) | (sort == REGION))
         - 2.0 * rows[:, Col.ALTERNATE]
-        - 2.5 * rows[:, Col.SHORTENED] * ((sort == COUNTY) | (sort == DISTRICT))
+        - 2.5 * bare_division(rows)
+        - 2.5 * rows[:, Col.SHORTENED] * (sort == WATER)
+        - 3.0 * rows[:, Col.OVERSHADOWED]
         + 10.0 * rows[:, Col.USER]
     )
     order = np.argsort(-rows[:, Col.PRIOR], kind="stable")[:MAX_ENTRIES]

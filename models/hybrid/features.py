@@ -16,7 +16,9 @@ BELIEFS = {
     "names": 0.3,
     "listed": 0.5,
     "known_as": 1.0,
-    "overshadowed": -1.0,
+    "overshadowed": -3.0,
+    "english_overshadowed": -2.0,
+    "bare_code": -2.0,
     "bare_water": -3.0,
     "dry": -2.0,
     "fallback_over_known": -3.0,
@@ -70,15 +72,16 @@ def _own(sheet: Sheet) -> Features:
     town, county = (sort == sorts.TOWN) | (sort == sorts.HAMLET), sort == sorts.COUNTY
     state, country, water = sort == sorts.STATE, sort == sorts.COUNTRY, sort == sorts.WATER
     alone = cue("others") == 0
-    metropolis = np.maximum(population - 3, 0) * town
     said_large = np.maximum(np.maximum(cue("state"), cue("area")), sheet[Col.HOLDS])
+    overshadowed = sheet[Col.OVERSHADOWED] * (1 - said_large)
     said_water = np.maximum(cue("water"), cue("the"))
     return {
         "population": population,
         "population_lead": population - sheet.top(population),
-        "metropolis": metropolis,
-        # A state that shares its name with a great city is seldom meant by the bare name.
-        "overshadowed": state * sheet.top(metropolis * sheet[Col.KNOWN_AS]) * (1 - said_large),
+        "metropolis": np.maximum(population - 3, 0) * town,
+        "overshadowed": overshadowed * (1 - sheet[Col.ENGLISH]),
+        "english_overshadowed": overshadowed * sheet[Col.ENGLISH],
+        "bare_code": sheet[Col.ABBREVIATION] * state * (1 - cue("coded")) * (1 - sheet[Col.HOLDS]),
         "bare_water": water * (sheet[Col.SHORTENED] + sheet[Col.ALTERNATE]) * (1 - said_water),
         "dry": cue("water") * (sort >= sorts.STATE) * (sort <= sorts.DISTRICT),
         "local_english": cue("local") * sheet[Col.ENGLISH],
@@ -108,9 +111,7 @@ def _own(sheet: Sheet) -> Features:
         "point": (sort == sorts.POINT) & named,
         "alternate": sheet[Col.ALTERNATE],
         "shortened": sheet[Col.SHORTENED],
-        "bare_county": sheet[Col.SHORTENED]
-        * (county | (sort == sorts.DISTRICT))
-        * (1 - cue("county")),
+        "bare_county": sorts.bare_division(sheet.rows) * (1 - cue("county")),
         "abbreviation": sheet[Col.ABBREVIATION],
         "coded_abbreviation": sheet[Col.ABBREVIATION] * cue("coded") * (state | country),
         "demonym": sheet[Col.DEMONYM],

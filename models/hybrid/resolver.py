@@ -20,6 +20,11 @@ from topolocate.schemas.records import Document, Prediction
 #: No corpus shows how to weigh a user's own places. They are there to be used, so they get these
 #: log-odds, unless the adjacent name says otherwise.
 USER_BONUS = 12.0
+#: The corpora have no short messages. A writer who gives no context expects the best-known place to
+#: be understood, so in a brief text the prior counts this much more than training says.
+FAME = 1.2
+_MOST_LAG = 3.0
+_SORT_CUES = ("town", "state", "county", "water", "country", "orphan")
 _REFERENTS = 2000  # on one sheet
 
 
@@ -28,8 +33,15 @@ class Network(Protocol):
 
 
 def _preference(sheet: Sheet) -> Floats:
+    """The log-odds that are not learned."""
     stated = sheet[Col.INSIDE] + sheet[Col.HOLDS]
-    return USER_BONUS * sheet[Col.USER] * (stated >= sheet.top(stated))
+    own = sheet[Col.USER] * (stated >= sheet.top(stated))
+    named = sheet[Col.FALLBACK] == 0
+    prior = np.where(named, sheet[Col.PRIOR], 0)
+    lag = (sheet.top(prior) - prior).clip(max=_MOST_LAG)
+    # Any evidence about the name itself knows better than fame.
+    told = sheet.top(stated + sheet[Col.NAME_SEEN]) + sum(map(sheet.trait, _SORT_CUES))
+    return USER_BONUS * own - FAME * sheet.trait("brief") * lag * (told == 0)
 
 
 def first_answers(sheet: Sheet, features: Features, weights: Weights) -> Floats:

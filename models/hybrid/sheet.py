@@ -21,11 +21,23 @@ Regions = Sequence[Sequence[Region]]
 BEST_KNOWN, BEST_PLACED = 6, 6  # how many of a name's candidates go on, by each measure
 FALLBACKS = 2
 _NETWORK_CELLS = 2
+_BRIEF = 200  # characters
 _SPARE = points("", [(0.0, 0.0)] * FALLBACKS)
 _SPARE.rows[:, Col.FALLBACK] = np.arange(1, FALLBACKS + 1)
 
 #: What is known of a referent apart from its candidates.
-TRAITS = (*SCOPES, *CUES, "mentions", "others", "entries", "words", "letters", "orphan", "coded")
+TRAITS = (
+    *SCOPES,
+    "brief",
+    *CUES,
+    "mentions",
+    "others",
+    "entries",
+    "words",
+    "letters",
+    "orphan",
+    "coded",
+)
 
 
 @dataclass
@@ -162,7 +174,9 @@ def lay_out(
     links: dict[int, float] = {}
     for passage, memory, found in zip(passages, memories, regions, strict=True):
         base, numbers = len(sizes), {}
-        scope = scope_of(passage.document.text, passage.order[0][0].start, passage.order[-1][0].end)
+        text = passage.document.text
+        scope = scope_of(text, passage.order[0][0].start, passage.order[-1][0].end)
+        scope += (math.exp(-len(text) / _BRIEF),)
         tables = _shortlist([_table(referent, memory, found) for referent in passage.referents])
         for referent, table in zip(passage.referents, tables, strict=True):
             names.append(numbers.setdefault(referent.first.key, len(sizes)))
