@@ -54,12 +54,16 @@ def open_dataset(file: Path, variable: str | None) -> DatasetReader:
     return _open(file, by_name[_choose(file, list(by_name), variable)])
 
 
+def open_address(address: str) -> DatasetReader:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NotGeoreferencedWarning)  # refused later, with a fix
+        # `rasterio.open` takes one driver, and its reader a list.
+        return DatasetReader(address, driver=_DRIVERS)
+
+
 def _open(file: Path, address: str) -> DatasetReader:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)  # refused later, with a fix
-            # `rasterio.open` takes one driver, and its reader a list.
-            return DatasetReader(address, driver=_DRIVERS)
+        return open_address(address)
     except RasterioIOError as error:
         raise InputError(
             f"{file}: not a raster that can be read ({error}). If it is cut short, copy it again. "

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer, network
 from pyproj.exceptions import CRSError, ProjError
@@ -19,15 +20,21 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.tasks.progress import log
 from topolocate.tasks.rasters.dataset import open_dataset
+from topolocate.tasks.rasters.netcdf import missing_values, true_transform
 
 #: The most pixels in a raster: about the world at 100 m.
 MAX_PIXELS = 10**11
 #: The most bytes in one of a file's tiles or strips, which GDAL must unpack whole.
 MAX_BLOCK = 2**29
+#: No quantity is this large: such values, like the lowest float32, mark nodata.
+_MARKER = 1e30
 
 _GDAL = {
     "GDAL_CACHEMAX": 2**28,  # bytes; the default is a twentieth of the machine's memory
     "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO",  # or GDAL leaves a file beside a .gz
+    # These two shortcuts read the missing end of a file as zeros, with no error.
+    "GDAL_ONE_BIG_READ": "NO",
+    "GDAL_PNG_WHOLE_IMAGE_OPTIM": "NO",
 }
 _TABLE = "in its [rasters.<name>] table of topolocate.toml"
 
@@ -39,9 +46,10 @@ def open_surface(file: Path, settings: RasterSettings) -> Iterator[Surface]:
     with rasterio.Env(**_GDAL), open_dataset(file, settings.variable) as dataset:
         band = _band(file, dataset, settings)
         _check_size(file, dataset, band)
-        crs = _crs(file, dataset, settings)
+        transform = true_transform(dataset)
+        crs = _crs(file, dataset, transform, settings)
         read = _reader(file, dataset, band, settings)
-        yield Surface(dataset.height, dataset.width, dataset.transform, crs, read)
+        yield Surface(dataset.height, dataset.width, transform, crs, read)
 
 
 def _band(file: Path, dataset: DatasetReader, settings: RasterSettings) -> int:
@@ -73,8 +81,7 @@ def _check_size(file: Path, dataset: DatasetReader, band: int) -> None:
         )
 
 
-def _crs(file: Path, dataset: DatasetReader, settings: RasterSettings) -> CRS:
-    transform = dataset.transform
+def _crs(file: Path, dataset: DatasetReader, transform: Affine, settings: RasterSettings) -> CRS:
     if transform.is_identity or transform.is_degenerate:
         raise InputError(
             f"{file}: does not say where on Earth its pixels are, or they are not evenly spaced. "
@@ -92,7 +99,9 @@ def _crs(file: Path, dataset: DatasetReader, settings: RasterSettings) -> CRS:
             f'Set one such as crs = "EPSG:32613" {_TABLE}.'
         ) from error
 
-    left, bottom, right, top = dataset.bounds
+    corners = [[0, 0, dataset.width, dataset.width], [0, dataset.height] * 2, [1] * 4]
+    x, y = np.reshape(transform[:6], (2, 3)) @ np.array(corners)
+    left, bottom, right, top = min(x), min(y), max(x), max(y)
     # Grids of nodes overhang the poles by half a pixel.
     north = max(abs(bottom), abs(top)) - abs(transform.e) - abs(transform.d)
     degrees = np.degrees(crs.axis_info[0].unit_conversion_factor)
@@ -113,8 +122,8 @@ def _reader(
     nodata = settings.nodata
     if nodata is None:
         # A code that the user names as a class is one, even if the file calls it nodata.
-        own = dataset.nodatavals[band - 1]
-        nodata = () if own is None or own in classes else (own,)
+        own = (dataset.nodatavals[band - 1], *missing_values(dataset, band))
+        nodata = tuple({code for code in own if code is not None and code not in classes})
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
 
@@ -123,6 +132,8 @@ def _reader(
         try:
             stored = dataset.read(band, window=window)
             missing = ~np.isfinite(stored)
+            if settings.nodata is None and stored.dtype.kind == "f":
+                missing |= np.abs(stored) > _MARKER
             if masked:
                 missing |= dataset.read_masks(band, window=window) == 0
         except RasterioIOError as error:
@@ -143,7 +154,7 @@ def _reader(
 
 
 def _equal(stored: NDArray, code: float) -> NDArray[np.bool_]:
-    if stored.dtype.kind == "f" and abs(code) > 1e30:
+    if stored.dtype.kind == "f" and abs(code) > _MARKER:
         # Headers round such markers: -3.40282e38 stands for the lowest float32.
         return np.isclose(stored.astype(np.float64), code, rtol=1e-5)
     return stored == (int(code) if float(code).is_integer() else code)
