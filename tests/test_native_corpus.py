@@ -145,6 +145,11 @@ def test_a_span_inside_a_word_stays_and_is_doubted_unless_it_is_named(read, capl
         (line(PARIS, split="tset"), "split is 'tset'"),
         (line(PARIS, labels="robot"), "labels is 'robot'"),
         (line(PARIS, split="test") + line(PARIS), "'1' is in no part"),
+        (line(PARIS, split="train") + line(PARIS), "'1' is in no part"),
+        (
+            "id,text,toponym,lat,lon,split\na,Oslo Rome,Oslo,1,1,train\na,,Rome,2,2,test\n",
+            "row 3: split is test, and an earlier row",
+        ),
     ],
     ids=lambda value: value[:40],
 )
@@ -223,3 +228,11 @@ def test_the_starter_corpus_agrees_with_the_gazetteer(read):
     for name, *point in places:
         matches = [*gazetteer.lookup(name), *gazetteer.lookup(f"{name} de Cuba")]
         assert min(great_circle(point, (m.place.lat, m.place.lon)).km for m in matches) < 161, name
+
+
+def test_any_row_gives_its_documents_split_and_labels(read):
+    documents, _ = read(
+        "id,text,toponym,lat,lon,split,labels\n"
+        "a,Oslo Rome Bonn,Oslo,1,1,,human\na,,Rome,2,2,test,machine\na,,Bonn,3,3,,\n"
+    )
+    assert [(d.split, d.labels) for d in documents] == [("test", "machine")]

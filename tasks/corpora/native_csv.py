@@ -47,6 +47,18 @@ def _count_rows(source: Source) -> Counter[str | bytes]:
     return counts
 
 
+def _merge(draft: Draft, record: Record, ledger: Ledger) -> None:
+    """Any row may give the document's split, and its labels are the least trusted of any row's."""
+    row = draft_of(record, None, ledger)
+    if draft.split and row.split and draft.split != row.split:
+        raise record.error(
+            f"split is {row.split}, and an earlier row of the same document ({draft.where}) has "
+            f"{draft.split}. A document is never divided: put all its rows in one part."
+        )
+    draft.split = draft.split or row.split
+    draft.labels = max(draft.labels, row.labels, key=("human", "model", "machine").index)
+
+
 def _add_row(draft: Draft | None, record: Record, ledger: Ledger) -> Draft:
     text = record.text("text", strip=False)
     if draft is None:
@@ -60,6 +72,7 @@ def _add_row(draft: Draft | None, record: Record, ledger: Ledger) -> Draft:
             f"From character {at} it has {draft.text[at : at + 20]!r}, and this row "
             f"{text[at : at + 20]!r}. Make them the same, or give each document an id of its own."
         )
+    _merge(draft, record, ledger)
     mark = mark_of(record)
     if draft.marks is not None and (mark.start, mark.end, mark.text, mark.point) != (None,) * 4:
         draft.marks.append(mark)

@@ -107,9 +107,9 @@ def read_corpus(out: Path, *, source: Path) -> None:
             f"{source}: {ledger.doubts:,} of {counts['toponyms']:,} spans cut a word, so the "
             f"offsets do not fit the text. The first is at {ledger.first_doubt}"
         )
-    if "test" in splits and None in splits:
+    if None in splits and (part := next(filter(None, splits), None)):
         raise InputError(
-            f"{source}: the document {quote(splits['test'])} is in the test part, and "
+            f"{source}: the document {quote(splits[part])} is in the {part} part, and "
             f"{quote(splits[None])} is in no part. Put every document in train or test, or none."
         )
     write_json(
