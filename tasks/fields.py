@@ -9,7 +9,8 @@ from typing import Any
 
 from topolocate.schemas.errors import InputError
 
-#: Each column's name, and the other spellings of its header, best first.
+#: Each column's name, and the other spellings of its header, best first. The name itself is the
+#: best, unless it is listed among them.
 Columns = Mapping[str, tuple[str, ...]]
 
 _POINT: Columns = {
@@ -39,7 +40,8 @@ def match_headers(headers: list[str], columns: Columns) -> dict[str, list[int]]:
         places.setdefault(spelling(header), []).append(index)
     found = {}
     for name, others in columns.items():
-        for candidate in (name, *others, *_POINT.get(name, ())):
+        listed = others if name in others else (name, *others)
+        for candidate in (*listed, *_POINT.get(name, ())):
             if indexes := places.pop(spelling(candidate), None):
                 found[name] = indexes
                 break
@@ -91,7 +93,8 @@ class Record:
         keys = list(content)
         found = match_headers([str(key) for key in keys], columns)
         values = {
-            name: content[name if name in content else keys[at[0]]] for name, at in found.items()
+            name: content[name if name in [keys[i] for i in at] else keys[at[0]]]
+            for name, at in found.items()
         }
         return cls(where, values)
 

@@ -17,12 +17,19 @@ from topolocate.tasks.json_records import read_json_records, read_values
 from topolocate.tasks.store import read_rows
 from topolocate.tasks.tabular import read_records
 
+
+def _predicted(*names: str) -> list[str]:
+    words = ("pred", "predicted")
+    return [s for name in names for word in words for s in (f"{word}_{name}", f"{name}_{word}")]
+
+
 _COLUMNS: Columns = {
     "doc_id": ("document_id", "id"),
     "start": TOPONYM["start"],
     "end": TOPONYM["end"],
-    "lat": ("pred_lat",),
-    "lon": ("pred_lon",),
+    # Beside a predicted pair, a plain lat and lon are the gold ones.
+    "lat": (*_predicted("lat", "latitude"), "lat"),
+    "lon": (*_predicted("lon", "lng", "long", "longitude"), "lon"),
     "text": ("toponym", *TOPONYM["toponym"]),
     "confidence": (),
     "kind": (),

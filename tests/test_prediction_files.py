@@ -32,6 +32,9 @@ FEATURE = {
     [
         "Doc ID;Start;End;Latitude;lng\n1;0;4;60;10,5\n",
         '[{"doc_id": 1, "start": 0, "end": 4, "lat": 60, "lon": 10.5}]',
+        "doc_id,start,end,lat,lon,pred_lat,pred_lon\n1,0,4,1,2,60,10.5\n",
+        "doc_id,start,end,latitude,longitude,lat_predicted,lng_predicted\n1,0,4,1,2,60,10.5\n",
+        '{"doc_id": 1, "start": 0, "end": 4, "lat": 1, "lon": 2, "predLat": 60, "predLon": 10.5}',
         json.dumps(FEATURE),
         json.dumps({"type": "FeatureCollection", "features": [FEATURE]}, indent=2),
     ],
