@@ -32,7 +32,8 @@ def annotate(
     """Write `target`, a native JSONL corpus, whole or not at all. Returns counts.
 
     A document whose toponyms are marked keeps its spans and loses its labels. A toponym that the
-    method cannot settle stays, as context, with no place.
+    method cannot settle stays, as context, with no place. A corpus's ids are unique, so a repeated
+    one gains a number: "a1#2".
     """
     if method not in METHODS:
         raise SettingsError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -45,7 +46,10 @@ def annotate(
         )
     annotator = Annotator(gazetteer)
     chosen = read_overrides(overrides, gazetteer) if overrides else {}
-    counts = dict.fromkeys(("documents", "toponyms", "labelled", "overridden", "not_places"), 0)
+    counts = dict.fromkeys(
+        ("documents", "toponyms", "labelled", "overridden", "not_places", "renamed_ids"), 0
+    )
+    ids: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
 
     def labelled() -> Iterator[Document]:
@@ -64,7 +68,10 @@ def annotate(
             counts["documents"] += 1
             counts["toponyms"] += len(spans)
             kinds.update(place.kind for place in places if place)
-            yield replace(document, toponyms=tuple(map(_at, spans, places)), labels="machine")
+            doc_id = _unique(document.id, ids)
+            counts["renamed_ids"] += doc_id != document.id
+            toponyms = tuple(map(_at, spans, places))
+            yield replace(document, id=doc_id, toponyms=toponyms, labels="machine")
 
     with replacing(target.resolve()) as temporary, temporary.open("wb") as stream:
         write_jsonl(labelled(), stream)
@@ -73,6 +80,15 @@ def annotate(
                 "There is no text to annotate. Give a file with at least one document."
             )
     return {**counts, "labelled": kinds.total(), "kinds": dict(kinds.most_common())}
+
+
+def _unique(wanted: str, uses: Counter[str]) -> str:
+    name = wanted
+    while name in uses:
+        uses[wanted] += 1
+        name = f"{wanted}#{uses[wanted]}"
+    uses[name] = 1
+    return name
 
 
 def _at(span: Toponym, place: Place | None) -> Toponym:

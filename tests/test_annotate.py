@@ -195,3 +195,10 @@ def test_ambiguity_without_toponyms_or_documents(gazetteer):
         measure([], gazetteer)
     with pytest.raises(SettingsError, match="window 0"):
         measure([], gazetteer, window=0)
+
+
+def test_files_that_share_ids_still_make_a_corpus(gazetteer, tmp_path):
+    documents = [Document(name, "Rain in Paris.") for name in ("1", "1#2", "1", "2", "1", "1#3")]
+    counts = annotate(documents, tmp_path / "out.jsonl", gazetteer)
+    ids = [document.id for document in iter_corpus(tmp_path / "out.jsonl")]
+    assert (ids, counts["renamed_ids"]) == (["1", "1#2", "1#3", "2", "1#4", "1#3#2"], 3)
