@@ -69,7 +69,10 @@ def find_header(head: str, columns: Columns, required: Iterable[str] = ()) -> He
 
 def _by_position(head: str, names: list[str]) -> Header | None:
     def fitting(delimiter: str) -> int:
-        return sum(len(cells) == len(names) for cells in _first_rows(head, delimiter))
+        return sum(
+            len(cells) >= len(names) and not "".join(cells[len(names) :]).strip()
+            for cells in _first_rows(head, delimiter)
+        )
 
     delimiter = max("\t;,|", key=fitting)
     columns = {name: [index] for index, name in enumerate(names)}

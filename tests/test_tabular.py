@@ -89,3 +89,9 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, delimiter
     csv.writer(buffer, delimiter=delimiter).writerows([("name", "lat", "lon"), *rows])
     found = read(tmp_path_factory.getbasetemp(), buffer.getvalue())
     assert found == [(name.strip(), (lat, lon)) for name, lat, lon in rows]
+
+
+def test_a_table_with_no_header_may_end_its_rows_with_a_separator(tmp_path):
+    (tmp_path / "t").write_text("Paris, Texas\t33.5\t-95.5\t\n")
+    records = read_records(tmp_path / "t", {"title": ()}, ("title", "lat", "lon"), headerless=True)
+    assert [(r.text("title"), r.point()) for r in records] == [("Paris, Texas", (33.5, -95.5))]
