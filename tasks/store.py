@@ -41,6 +41,8 @@ def read_json(path: Path) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path}: damaged ({error}). Restore it, or make it again.") from error
+    if not isinstance(content, dict) or not isinstance(content.get("format", FORMAT), int):
+        raise InputError(f"{path}: not written by topolocate. Restore it, or make it again.")
     _check_format(path, content.get("format", FORMAT))
     return content
 

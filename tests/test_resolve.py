@@ -3,10 +3,13 @@
 import csv
 import json
 import shutil
+import subprocess
+from pathlib import Path
 
+import pandas
 import pyarrow.parquet as pq
 import pytest
-from samples import predictions, records
+from samples import COMMAND, predictions, records
 
 import topolocate
 
@@ -43,8 +46,30 @@ def test_one_bad_document_does_not_lose_the_others(command, tmp_path):
 def test_the_input_is_never_overwritten(command, tmp_path):
     path = tmp_path / "in.jsonl"
     path.write_text(lines(MARKED))
-    assert command("resolve", path, "-o", path).exit_code == 2
+    for source in (path, tmp_path):
+        assert command("resolve", source, "-o", path).exit_code == 2
+    with path.open() as stdin:
+        piped = subprocess.run([*COMMAND, "resolve", "-", "-o", path], stdin=stdin)
+    with path.open("a") as stdout:
+        appended = subprocess.run([*COMMAND, "resolve", tmp_path], stdout=stdout)
+    assert piped.returncode == appended.returncode == 2
     assert path.read_text() == lines(MARKED)
+    assert command("resolve", tmp_path, "-o", tmp_path / "new.csv").exit_code == 0
+
+
+def test_unreadable_input_leaves_the_last_output(command, tmp_path):
+    output = tmp_path / "out.jsonl"
+    output.write_text("earlier answers")
+    result = command("resolve", "-", "-o", output, input="%PDF-1.7")
+    assert result.exit_code == 1 and output.read_text() == "earlier answers"
+
+
+def test_an_ending_is_not_given_to_another_format(command, tmp_path):
+    for name in ("out.xlsx", "out.csv.gz"):
+        result = command("resolve", "-", "-o", tmp_path / name, input=lines(MARKED))
+        assert result.exit_code == 2 and "--format" in result.stderr
+    assert not list(tmp_path.iterdir())
+    assert command("annotate", "-", "-o", "-", input="In Oslo.").exit_code == 2
 
 
 def test_a_folder_that_is_no_model(command, tmp_path):
@@ -52,9 +77,17 @@ def test_a_folder_that_is_no_model(command, tmp_path):
     assert result.exit_code == 1 and "not a saved model" in result.stderr
 
 
-def test_a_model_of_a_later_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "model.json").write_text('{"format": 99, "family": "lookup"}')
-    with pytest.raises(topolocate.InputError, match="Upgrade"):
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ('{"format": 99, "family": "lookup"}', "Upgrade"),
+        ('{"format": "layers-model"}', "not written by topolocate"),
+        ("[]", "not written by topolocate"),
+    ],
+)
+def test_a_later_or_foreign_model_says_so(tmp_path, content, message):
+    (tmp_path / "model.json").write_text(content)
+    with pytest.raises(topolocate.InputError, match=message):
         topolocate.load(tmp_path)
 
 
@@ -64,6 +97,14 @@ def test_the_api_raises_for_a_bad_text_unless_told_otherwise():
     with pytest.raises(topolocate.InputError):
         resolver.resolve(texts)
     assert len(resolver.resolve(texts, on_error=errors.append)) == 2 and len(errors) == 1
+
+
+def test_the_api_refuses_what_is_no_texts():
+    resolver, frame = topolocate.load(), pandas.DataFrame([MARKED])
+    for wrong in (frame, None, Path("in.txt"), b"Paris"):
+        with pytest.raises(topolocate.InputError, match="^texts is"):
+            resolver.resolve(wrong)
+    assert [row["text"] for row in resolver.resolve(frame.to_dict("records"))] == ["Paris", "Texas"]
 
 
 @pytest.mark.parametrize("experiment", ["lookup", "population", "hybrid", "preference"])

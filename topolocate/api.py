@@ -41,9 +41,23 @@ class Resolver:
         """The rows of `resolve` as they come, for more texts than fit in memory."""
         from topolocate.tasks.store import answer_row
 
-        many = [texts] if isinstance(texts, str | Mapping | Document) else texts
-        for _, predictions in self._pipeline.results(_documents(many, on_error)):
+        for _, predictions in self._pipeline.results(_documents(_many(texts), on_error)):
             yield from map(answer_row, predictions)
+
+
+def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
+    if isinstance(texts, str | Mapping | Document):
+        return [texts]
+    # Iterating over a data frame gives the names of its columns, which would pass for texts.
+    if hasattr(texts, "columns"):
+        raise InputError(
+            'texts is a table. Give its column of texts, or its rows: frame.to_dict("records").'
+        )
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise InputError(
+            f"texts is of type {type(texts).__name__}. Give a string, a record, or a list of them."
+        )
+    return texts
 
 
 def _documents(texts: Iterable[Text], on_error: OnError | None) -> Iterator[Document]:
@@ -66,13 +80,15 @@ def load(
 ) -> Resolver:
     """Open a saved model, or the shipped one.
 
-    `workspace` adds its gazetteers/. `ner` is the Hugging Face model that finds unmarked toponyms.
+    `workspace` adds its gazetteers/, in place of any that were saved with the model. `ner` is the
+    Hugging Face model that finds unmarked toponyms.
     """
     from topolocate.flows.gazetteer import built_index
     from topolocate.tasks.resolver import Pipeline
 
     index = None if workspace is None else built_index(Path(workspace))
-    return Resolver(Pipeline.open(None if model is None else Path(model), index, ner))
+    folder = None if model is None else Path(model).expanduser()
+    return Resolver(Pipeline.open(folder, index, ner))
 
 
 def run(
@@ -110,7 +126,7 @@ def evaluate(
     """Score any system's predictions against a corpus. See `topolocate evaluate --help`."""
     from topolocate.tasks.compare import compare
 
-    return compare(Path(predictions), Path(gold), split=split, fold=fold)
+    return compare(Path(predictions).expanduser(), Path(gold).expanduser(), split=split, fold=fold)
 
 
 def init(workspace: str | Path = ".") -> list[Path]:

@@ -1,11 +1,13 @@
 """The commands that work on texts and predictions, and need no workspace."""
 
 import json
+import os
+import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from topolocate.models.gazetteer import Gazetteer
 
 FORMATS = ("jsonl", "csv", "geojson", "parquet", "html")
+#: Endings that promise a format which `resolve` does not write.
+_FOREIGN = ("tsv", "xls", "xlsx", "ods", "xml", "kml", "shp", "gpkg", "gz", "bz2", "xz", "zip")
+_STANDARD = Path("-")
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 _EXISTING = click.Path(exists=True, path_type=Path)
 _files = click.argument(
@@ -27,13 +32,35 @@ _files = click.argument(
 _ignore_case = click.option("--ignore-case", is_flag=True, help="Match names in any letter case.")
 
 
+def _regular(path: Path, standard: TextIO) -> tuple[int, int] | None:
+    """What tells a regular file from all others, under any name. "-" is the stream's file."""
+    with suppress(OSError, ValueError):
+        found = os.fstat(standard.fileno()) if path == _STANDARD else path.stat()
+        if stat.S_ISREG(found.st_mode):
+            return found.st_dev, found.st_ino
+    return None
+
+
+def _keep_apart(files: tuple[Path, ...], output: Path) -> None:
+    from topolocate.tasks.files import files_in
+
+    if target := _regular(output, sys.stdout):
+        for file in (file for source in files for file in files_in(source)):
+            if _regular(file, sys.stdin) == target:
+                name = output if file == _STANDARD else file
+                raise click.UsageError(
+                    f"{name} is both an input and the output. "
+                    "Write to another file, outside any folder that is read."
+                )
+
+
 @contextmanager
 def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[Iterator[Document]]:
     """Yield the documents. A bad one is reported and left out, and makes the exit status 1."""
     from topolocate.tasks.texts import read_all
 
-    if output and output.exists() and any(f.exists() and output.samefile(f) for f in files):
-        raise click.UsageError(f"{output} is also an input. Write to another file.")
+    if output:
+        _keep_apart(files, output)
     failed = False
 
     def report(error: InputError) -> None:
@@ -41,16 +68,33 @@ def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[It
         failed = True
         say(f"Error: {error}")
 
-    yield read_all([None if str(file) == "-" else file for file in files], report)
+    def documents() -> Iterator[Document]:
+        document = None
+        for document in read_all([None if f == _STANDARD else f for f in files], report):
+            yield document
+        if failed and document is None and output and output.is_file():
+            raise InputError(f"No text could be read, so {output} is left as it was.")
+
+    yield documents()
     if failed:
         raise SystemExit(1)
 
 
+def _format_of(output: Path) -> str:
+    ending = output.suffix[1:].lower()
+    if ending in _FOREIGN:
+        raise click.UsageError(
+            f"{output}: .{ending} is not a format that resolve writes. "
+            f"End the name in one of {', '.join(FORMATS)}, or give --format."
+        )
+    return ending if ending in FORMATS else "html" if ending == "htm" else "jsonl"
+
+
 @contextmanager
-def _writing(output: Path | None) -> Iterator[BinaryIO]:
+def _writing(output: Path) -> Iterator[BinaryIO]:
     from topolocate.tasks.atomic import replacing
 
-    if output is None or str(output) == "-":
+    if output == _STANDARD:
         yield sys.stdout.buffer
     elif output.exists() and not output.is_file():  # a pipe or a device must not be replaced
         with output.open("wb") as stream:
@@ -81,14 +125,14 @@ def _print_json(content: dict[str, Any]) -> None:
     type=click.Choice(FORMATS, case_sensitive=False),
     help="[default: by the ending of -o, else jsonl]",
 )
-@click.option("-o", "--output", type=_OUTPUT, help="[default: standard output]")
+@click.option("-o", "--output", type=_OUTPUT, default="-", help="[default: standard output]")
 @click.option("--ner", metavar="MODEL", help="The Hugging Face model that finds unmarked names.")
 @workspace_option
 def resolve(
     files: tuple[Path, ...],
     model: Path | None,
     format: str | None,
-    output: Path | None,
+    output: Path,
     ner: str | None,
     workspace: Path,
 ) -> None:
@@ -98,13 +142,12 @@ def resolve(
     from topolocate.tasks.resolver import Pipeline
     from topolocate.tasks.texts import input_is_idle
 
-    ending = output.suffix[1:].lower() if output else None
-    format = format or (ending if ending in FORMATS else "jsonl")
-    if format == "parquet" and output is None and sys.stdout.isatty():
+    format = format or _format_of(output)
+    if format == "parquet" and output == _STANDARD and sys.stdout.isatty():
         raise click.UsageError("Parquet is not for a terminal. Add -o FILE.")
     pipeline = Pipeline.open(model, built_index(workspace), ner)
     with _reading(files, output) as documents, _writing(output) as target:
-        idle = input_is_idle if files == (Path("-"),) else None
+        idle = input_is_idle if files == (_STANDARD,) else None
         write_results(pipeline.results(documents, format == "html", idle), format, target)
 
 
@@ -153,6 +196,8 @@ def annotate(
     """Machine-annotate raw text from the gazetteer, as a corpus."""
     from topolocate.tasks.annotate import annotate
 
+    if output == _STANDARD:
+        raise click.UsageError("The counts go to standard output. Give -o a file for the corpus.")
     gazetteer = _gazetteer(workspace)
     with _reading(files, output) as documents:
         counts = annotate(documents, output, gazetteer, case_sensitive=not ignore_case, **options)
