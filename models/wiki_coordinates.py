@@ -14,7 +14,9 @@ Point = tuple[float, float]
 MAX_TEMPLATE_CHARS = 50_000
 
 # {{coor title dms}} and {{coor at d}} are older spellings of display=title and inline,title.
-_COORD = re.compile(r"\{\{\s*+coor(?:ds?|[ _](title[ _]|at[ _])?d(?:ms?)?)\s*+[|}]", re.I)
+_COORD = re.compile(
+    r"\{\{\s*+(?:template:\s*+)?coor(?:ds?|[ _](title[ _]|at[ _])?d(?:ms?)?)\s*+[|}]", re.I
+)
 _INFOBOX = re.compile(r"\{\{[^|{}]{0,60}?(?:infobox|geobox)[^|{}]*+", re.I)
 _FIELD = re.compile(
     r"\|\s*+(?:coord(?:s|inates?)?|lat(?:itude|_?d(?:eg(?:rees)?)?)?)\s*+= *+[^\s|]", re.I
@@ -26,17 +28,21 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
 _SEPARATORS = re.compile(r"[\s°º′″'\",;]+|(?<=\d)(?=[NSEW])")
 
 _POINT_FIELDS = ("coordinates", "coords", "coord", "coordinate")
-#: Degrees, minutes, seconds and hemisphere, with underscores left out: lat_d is latd.
+#: Degrees, minutes and seconds, with underscores left out: lat_d is latd.
 _ANGLE_FIELDS = (
-    ("latd latm lats latns", "longd longm longs longew"),
-    ("latd latm lats latns", "lond lonm lons lonew"),
-    ("latdeg latmin latsec latdir", "londeg lonmin lonsec londir"),
-    ("latdegrees latminutes latseconds latdirection",
-     "longdegrees longminutes longseconds longdirection"),
+    ("latd latm lats", "longd longm longs"),
+    ("latd latm lats", "lond lonm lons"),
+    ("latdeg latmin latsec", "londeg lonmin lonsec"),
+    ("latdegrees latminutes latseconds", "longdegrees longminutes longseconds"),
     ("latitude", "longitude"),
     ("lat", "long"),
     ("lat", "lon"),
-)  # fmt: skip
+)
+#: Infoboxes join any of these with any of the angles above.
+_NORTH_SOUTH = ("latns", "latdir", "latdirection", "lathem")
+_EAST_WEST = ("longew", "lonew", "londir", "longdir", "longdirection", "lonhem", "longhem")
+#: This infobox takes latitudes with no sign, and supplies the hemisphere itself.
+_SOUTHERN = re.compile(r"\{\{\s*+infobox[ _]australian[ _]place\b", re.I)
 
 
 def own_point(text: str) -> Point | str | None:
@@ -93,7 +99,17 @@ def _coord_point(source: str) -> Point | None:
     fields = _fields(source)
     values = [fields.get(str(n), "") for n in range(1, 10)]
     # The numbers end where "type:city_region:US" begins.
-    return _point([v for v in values if v and ":" not in v])
+    values = [v for v in values if ":" not in v]
+    return _point(_filled(values)) or _point([v for v in values if v])
+
+
+def _filled(parts: Sequence[str]) -> list[str]:
+    """Drop blanks, but for minutes left blank before seconds, which are 0."""
+    return [
+        part or "0"
+        for before, part, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False)
+        if part or (_NUMBER.fullmatch(before) and _NUMBER.fullmatch(after))
+    ]
 
 
 def _infobox_point(source: str) -> Point | None:
@@ -103,11 +119,22 @@ def _infobox_point(source: str) -> Point | None:
         coord = _COORD.search(value)
         if point := _coord_point(value[coord.start() :]) if coord else _point(_words(value)):
             return point
+    north_south, east_west = (
+        next(filter(None, map(fields.get, names)), "") for names in (_NORTH_SOUTH, _EAST_WEST)
+    )
+    sides = (north_south or ("S" if _SOUTHERN.match(source) else ""), east_west)
     for names in _ANGLE_FIELDS:
-        lat, lon = (_words(" ".join(fields.get(n, "") for n in axis.split())) for axis in names)
+        lat, lon = (
+            _sided(_words(" ".join(_filled([fields.get(n, "") for n in axis.split()]))), side)
+            for axis, side in zip(names, sides, strict=True)
+        )
         if point := _checked(_angle(lat, "N", "S"), _angle(lon, "E", "W")):
             return point
     return None
+
+
+def _sided(words: list[str], side: str) -> list[str]:
+    return [*words, side] if side and words and not words[-1].isalpha() else words
 
 
 def _words(value: str) -> list[str]:

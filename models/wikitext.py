@@ -19,6 +19,8 @@ _HIDDEN = re.compile(
 _BRACES = re.compile(r"\{\{|\}\}")
 _TARGET = re.compile(r"\[\[([^\[\]{}<>|\n]{1,255}+)(?=\||\]\])")
 _REDIRECT = re.compile(r"\s*+#redirect\s*+:?\s*+\[\[([^\[\]|\n]+)", re.IGNORECASE)
+#: A link to the same page in another language, which is shown beside the text and not in it.
+_LANGUAGE_LINK = re.compile(r"\[\[(?!doi:)(?:[a-z]{2,3}(?:-[a-z]+)*+|simple):[^\[\]|\n]*+\]\]")
 #: Lists, headings, table rows, and rules.
 _NOT_PROSE = ("*", "#", ":", ";", "=", "|", "!", "----")
 
@@ -97,7 +99,7 @@ def linked_paragraphs(text: str, media: re.Pattern[str]) -> list[str]:
     text = _cut(text, blocks)
     paragraphs: list[list[str]] = [[]]
     tables = 0
-    for line in media.sub("", text).split("\n"):
+    for line in _LANGUAGE_LINK.sub("", media.sub("", text)).split("\n"):
         line = line.strip()
         if line.lstrip(": ").startswith(("{|", "<table")):
             tables += 1

@@ -153,3 +153,27 @@ def test_any_wikitext_gives_clean_text_and_true_spans(source):
     for text, links in prose("To [[Paris]] " + source):
         assert not any(mark in text for mark in ("[[", "]]", "{", "}", "|", "<b", "<ref", "\x01"))
         assert set(links) <= {("Paris", "Paris"), ("East", "Asia")}
+
+
+@pytest.mark.parametrize(
+    ("text", "point"),
+    [
+        ("{{Infobox town|latitude=33.5|longitude=70.75|latNS=S|longEW=W}}", (-33.5, -70.75)),
+        ("{{Infobox town|lat_deg=33|lat_hem=S|lon_deg=70|lon_hem=W}}", (-33, -70)),
+        ("{{Infobox town|latd=33 S|latNS=S|longd=70 W|longEW=W}}", (-33, -70)),
+        ("{{Infobox Australian place|latd=33|latm=30|longd=151|longm=15}}", (-33.5, 151.25)),
+        ("{{Infobox Australian place|latd=-33.5|longd=151.25}}", (-33.5, 151.25)),
+        ("{{Infobox town|latd=33|latm=|lats=36|longd=70|longm=|longs=}}", (33.01, 70)),
+        ("{{coord|33||36|S|70|||W|display=title}}", (-33.01, -70)),
+        ("{{coord|33.5||70.75|display=title}}", (33.5, 70.75)),
+        ("{{Template:Coord|33.5|70.75|display=title}}", (33.5, 70.75)),
+    ],
+)
+def test_no_hemisphere_or_place_value_is_lost(text, point):
+    assert own_point(text) == pytest.approx(point)
+
+
+def test_links_to_other_languages_are_not_prose():
+    text = "In [[Paris]] a [[wikt:rue|rue]] ends.\n[[de:Paris]]\n[[zh-min-nan:Paris]]"
+    paragraphs = wikitext.linked_paragraphs(text, wikitext.media_pattern())
+    assert paragraphs == ["In [[Paris]] a [[wikt:rue|rue]] ends."]
