@@ -19,6 +19,7 @@ from topolocate.schemas.wikipedia import WikipediaSettings
 from topolocate.tasks.step import Job, Output
 from topolocate.tasks.store import read_documents, read_rows, write_documents
 from topolocate.tasks.wikipedia import bzip, coordinates, dump, links, shards, workers
+from topolocate.tasks.wikipedia.coordinates import read_coordinates
 from topolocate.tasks.wikipedia.geo_tags import read_geo_tags
 
 HEAD = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/" version="0.11">
@@ -370,3 +371,10 @@ def test_a_real_wikis_geo_tags_do_not_move_the_starter_pages(run, save):
     rows = ",".join(f"({n},{n},'earth',1,5,5)" for n in range(1, 200))
     tags = save("geo_tags.sql", f"INSERT INTO `geo_tags` VALUES {rows};\n")
     assert found(run(flow.links([dump, tags]))) == found(run(flow.links([dump])))
+
+
+@pytest.mark.parametrize("head", [b"PK\x03\x04", b"7z\xbc\xaf", b"a".ljust(257, b"\0") + b"ustar"])
+def test_a_dump_in_an_archive_is_not_taken_for_a_table(tmp_path, head):
+    (tmp_path / "dump").write_bytes(head + bytes(500))
+    with pytest.raises(InputError, match=r"dump: an archive.*Unpack"):
+        read_coordinates(tmp_path, file=tmp_path / "dump")

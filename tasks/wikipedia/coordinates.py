@@ -20,6 +20,8 @@ from topolocate.tasks.wikipedia.workers import in_processes
 
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<")
 _SQL = re.compile(rb"^(?:CREATE TABLE|INSERT INTO|-- (?:MySQL|MariaDB) dump)", re.MULTILINE)
+#: zip, 7z, Zstandard and tar.
+_PACKED = re.compile(rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{256}\0ustar", re.DOTALL)
 _STREAM_INDEX = re.compile(rb"\d+:\d+:")
 _TITLE = {"title": ("page", "page title", "article", "article title", "name")}
 
@@ -31,6 +33,11 @@ def read_coordinates(out: Path, *, file: Path) -> None:
         raise InputError(f"{file}: a folder. Put dumps and tables directly in wikipedia/.")
     with decompressing(file):
         head = read_head(file, size=1 << 16)
+    if _PACKED.match(head):
+        raise InputError(
+            f"{file}: an archive or a workbook, which is not read here. Unpack a dump, or pack it "
+            'with gzip, bzip2 or xz alone. Save a table as "CSV UTF-8".'
+        )
     counts: Counter[str] = Counter()
     if _XML.match(head):
         if b"<mediawiki" not in head:
