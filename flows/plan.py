@@ -13,6 +13,7 @@ from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Request
 from topolocate.tasks.corpora.read import read_corpus
 from topolocate.tasks.elmo import NAME as ELMO
+from topolocate.tasks.files import printable
 from topolocate.tasks.folders import files_under
 from topolocate.tasks.resolver import resolve_texts
 from topolocate.tasks.saved import EMBEDDED, SHIPPED
@@ -62,6 +63,8 @@ def make_plan(workspace: Workspace, request: Request) -> Plan:
             continue
         plan.corpora.append(corpus)
         setup = Setup(corpus, request.folds or defaults.folds, others, *inputs)
+        if setup.transfer and request.folds not in (None, 1):
+            plan.notes.append(f"--folds does not apply to {name}, which is not trained on.")
         extras = ["fast+geo"] * bool(corpus.rasters) + ["fast+wiki"] * bool(dumps)
         for experiment in wanted or (*DEFAULT_EXPERIMENTS, *extras):
             try:
@@ -117,15 +120,21 @@ def inbox_jobs(workspace: Workspace) -> dict[str, Job]:
     settings = workspace.config.inbox
     model = workspace.root / Path(settings.model).expanduser() if settings.model else SHIPPED
     gazetteer = gazetteer_index(workspace.root)
+    # "scan.pdf.txt" and "scan.pdf" may not both give "scan.pdf.jsonl".
+    taken = {source.name for sources in workspace.inbox.values() for source in sources}
+    names = {
+        source.name if namesakes or name in taken else name: source
+        for name, (first, *namesakes) in workspace.inbox.items()
+        for source in (first, *namesakes)
+    }
     return {
-        f"{source.name if namesakes else name}.{settings.format}": resolve_texts.job(
-            f"inbox/{source.name}",
+        f"{name}.{settings.format}": resolve_texts.job(
+            f"inbox/{printable(source.name)}",
             source=source,
             model=model,
             gazetteer=gazetteer,
             ner=settings.ner and workspace.locate(settings.ner),
             format=settings.format,
         ).reading(EMBEDDED)
-        for name, (first, *namesakes) in workspace.inbox.items()
-        for source in (first, *namesakes)
+        for name, source in names.items()
     }

@@ -10,6 +10,13 @@ from topolocate.tasks.step import Output
 from topolocate.tasks.workspace import Workspace
 
 
+def _digest(corpus: Path, schedule: Schedule) -> str | None:
+    try:
+        return schedule.source(corpus)[1]
+    except OSError:  # the job that reads it says so
+        return None
+
+
 def report_jobs(workspace: Workspace, schedule: Schedule) -> tuple[dict[Path, Output], list[str]]:
     """The pages by their path under results/, and a note for each result that is not current."""
     results: list[Published] = []
@@ -17,7 +24,7 @@ def report_jobs(workspace: Workspace, schedule: Schedule) -> tuple[dict[Path, Ou
     for result in published(workspace.results):
         if sources := workspace.corpora.get(result.corpus):
             results.append(result)
-            if schedule.source(sources[0])[1] != result.record["source"]:
+            if _digest(sources[0], schedule) != result.record["source"]:
                 outdated.append(str(result))
         else:
             notes[result.corpus] = (

@@ -12,12 +12,23 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.request import Request
 from topolocate.schemas.summary import Summary
 from topolocate.tasks.cache import in_use, sweep, why_stale
-from topolocate.tasks.publish import Files, Published, listing, mirror, published, results_lock
+from topolocate.tasks.files import printable
+from topolocate.tasks.publish import (
+    Files,
+    Published,
+    holds,
+    listing,
+    mirror,
+    published,
+    results_lock,
+)
 from topolocate.tasks.runner import Runner, explain
 from topolocate.tasks.schedule import Node, Schedule, upstream
 from topolocate.tasks.step import Job, Output, fingerprint
 from topolocate.tasks.store import read_json
 from topolocate.tasks.workspace import Workspace
+
+_ABSENT = "results/ holds another run, or none"
 
 
 class Update:
@@ -32,11 +43,12 @@ class Update:
         self.schedule = Schedule(workspace.cache, request, runner is None, arriving)
         self.summary = Summary(failures=[*self.plan.failures], notes=[*self.plan.notes])
         self.summary.notes += [
-            f"{path} is still being written, so what reads it waits for the next run."
+            printable(f"{path} is still being written, so what reads it waits for the next run.")
             for path in sorted(arriving)
         ]
         self.nodes: dict[str, Node] = {}
         self.unpublished = list(self.plan.results)
+        self.in_place: list[Result] = []  # in a dry run, those that results/ holds
 
     def run(self) -> Summary:
         with in_use(self.workspace.cache) if self.runner else nullcontext():
@@ -65,14 +77,28 @@ class Update:
 
     def _inbox(self) -> None:
         jobs = inbox_jobs(self.workspace)
+        if self.runner is None and jobs and self.schedule.wants("resolve"):
+            model = next(iter(jobs.values())).arguments["model"]
+            if maker := self._due_to_replace(model):
+                self.summary.pending += [(str(j), f"after evaluate {maker}") for j in jobs.values()]
+                return
         self._complete(list(jobs.values()))
         for name, job in jobs.items():
-            with self._writing(job.label):
-                self._copy(job / "resolved", Path("inbox", name))
             if self.schedule.done(job):
-                self.summary.failures += read_json(self.schedule.path(job / "errors.json"))[
+                self.summary.failures += read_json(self.schedule.path(job) / "errors.json")[
                     "errors"
                 ]
+                if "resolved" in self.schedule.entry(job).files:
+                    with self._writing(job.label):
+                        self._copy(job / "resolved", Path("inbox", name))
+
+    def _due_to_replace(self, path: Path) -> Result | None:
+        """The result of this run that is yet to be written where `path` is."""
+        for result in self.plan.results:
+            due = result.evaluation.id in self.nodes and result not in self.in_place
+            if due and path.is_relative_to(self.workspace.results / str(result)):
+                return result
+        return None
 
     def _reports(self) -> None:
         reports, notes = report_jobs(self.workspace, self.schedule)
@@ -104,9 +130,16 @@ class Update:
             self.summary.failures.append(explain(error, f"publish {what}"))
 
     def _copy(self, output: Output, target: Path) -> None:
-        if self.runner and self.schedule.done(output.job):
-            files = {target.name: self.schedule.path(output)}
-            mirror(files, self.workspace.results / target.parent)
+        if not self.schedule.done(output.job):
+            return
+        files = {target.name: self.schedule.path(output)}
+        folder = self.workspace.results / target.parent
+        if holds(files, folder):
+            return
+        if self.runner:
+            mirror(files, folder)
+        else:
+            self.summary.pending.append((f"publish {printable(target.as_posix())}", _ABSENT))
 
     def _publish_finished(self) -> None:
         for result in [r for r in self.unpublished if all(map(self.schedule.done, r.jobs))]:
@@ -129,9 +162,9 @@ class Update:
             }
             target.update(files, record)
         elif not target.holds(files):
-            self.summary.pending.append(
-                (f"publish {result}", "results/ holds another run, or none")
-            )
+            self.summary.pending.append((f"publish {result}", _ABSENT))
+        else:
+            self.in_place.append(result)
         self.summary.results.append(read_json(files["metrics.json"]))
 
     def _summarise(self) -> Summary:
@@ -159,8 +192,20 @@ class Update:
         changing = [str(r) for r in self.plan.results if r.evaluation.id in coming]
         if schedule.wants("report"):
             summary.pending += [(f"report {name}", f"after evaluate {name}") for name in changing]
+        summary.notes += self._idle_flags()
         summary.failures = list(dict.fromkeys(summary.failures))
         return summary
+
+    def _idle_flags(self) -> list[str]:
+        stages: set[str] = {node.step.stage for node in self.nodes.values()}
+        stages.update(job.split()[0] for job, _ in self.summary.pending)
+        request = self.schedule.request
+        return [
+            f"--{flag} {stage} does nothing: this run has no such step."
+            for flag, named in (("force", request.force), ("only", request.only))
+            for stage in named
+            if stage not in stages
+        ]
 
 
 def clean(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:

@@ -55,6 +55,11 @@ def suffix(path: Path) -> str:
     return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
 
 
+def printable(name: str) -> str:
+    """The name with "?" for each byte that is not UTF-8, as files from an old archive may have."""
+    return name.encode(errors="replace").decode()
+
+
 def files_in(folder: Path) -> Iterator[Path]:
     """Every file below a folder but the strays, in order of name. Each folder is visited once."""
     pending, visited = [folder], set()

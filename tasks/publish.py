@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from topolocate.schemas.errors import InputError
 from topolocate.tasks.atomic import remove, replacing
 from topolocate.tasks.cache import locked
 from topolocate.tasks.files import files_in
@@ -37,6 +38,10 @@ def _differing(files: Files, target: Path) -> list[str]:
         ):
             differing.append(top)
     return differing
+
+
+def holds(files: Files, target: Path) -> bool:
+    return not _differing(files, target)
 
 
 def mirror(files: Files, target: Path, *, overwrite: bool = True) -> list[str]:
@@ -82,13 +87,19 @@ class Published:
         return all((self.folder / name).exists() for name in names)
 
     def holds(self, files: Files) -> bool:
-        return self.complete and not _differing(files, self.folder)
+        return self.complete and holds(files, self.folder)
+
+    def _says(self, record: dict[str, Any]) -> bool:
+        try:
+            return self.complete and record.items() <= self.record.items()
+        except InputError:  # damaged, and about to be written again
+            return False
 
     def update(self, files: Files, record: dict[str, Any]) -> None:
         mirror(files, self.folder / "runs" / record["run"], overwrite=False)
         if "metrics.json" in mirror(files, self.folder):
             remove(self.folder / "report.html")
-        if not self.complete or not record.items() <= self.record.items():
+        if not self._says(record):
             with replacing(self.folder / "run.json") as temporary:
                 write_json(temporary, record)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from topolocate.models.gazetteer import Gazetteer
@@ -9,8 +11,10 @@ from topolocate.models.model import Model
 from topolocate.models.recogniser import DEFAULT_NER, Recogniser
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Prediction
+from topolocate.tasks.files import printable
 from topolocate.tasks.outputs import write_results
 from topolocate.tasks.saved import SHIPPED, load_model, model_folder
+from topolocate.tasks.sources import signature
 from topolocate.tasks.step import step
 from topolocate.tasks.store import write_json
 from topolocate.tasks.texts import read_texts
@@ -66,14 +70,26 @@ class Pipeline:
                 yield document, [replace(next(answers), doc_id=document.id) for _ in spans]
 
 
-@step("resolve", gpu=True)
+@lru_cache(maxsize=1)
+def _opened(model: Path, gazetteer: Path | None, ner: str | None, _: str) -> Pipeline:
+    """Each file of an inbox is a job, and loading the models takes longer than a short text."""
+    return Pipeline.open(model, gazetteer, ner)
+
+
+@step("resolve", version=2, gpu=True)
 def resolve_texts(
     out: Path, *, source: Path, model: Path, gazetteer: Path | None, ner: str | None, format: str
 ) -> None:
-    """Write `resolved`, and errors.json with a message for each document that was left out."""
+    """Write `resolved`, and errors.json with a message for each document that was left out.
+
+    If all were left out there is no `resolved`.
+    """
     errors: list[InputError] = []
     documents = read_texts(source, errors.append)
-    results = Pipeline.open(model, gazetteer, ner).results(documents, explain=format == "html")
-    with (out / "resolved").open("wb") as target:
-        write_results(results, format, target)
-    write_json(out / "errors.json", {"errors": [str(error) for error in errors]})
+    first = list(islice(documents, 1))
+    if first or not errors:
+        pipeline = _opened(model, gazetteer, ner, signature(model))
+        results = pipeline.results(chain(first, documents), explain=format == "html")
+        with (out / "resolved").open("wb") as target:
+            write_results(results, format, target)
+    write_json(out / "errors.json", {"errors": [printable(str(error)) for error in errors]})

@@ -9,10 +9,10 @@ from pathlib import Path
 from topolocate.schemas.config import Config, parse_config
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.settings import unknown
-from topolocate.tasks.files import stem
+from topolocate.tasks.files import printable, stem
 from topolocate.tasks.folders import entries_in, files_under
 from topolocate.tasks.rasters.files import raster_files
-from topolocate.tasks.sources import arriving
+from topolocate.tasks.sources import arriving, signature
 
 FOLDERS = ("corpora", "rasters", "wikipedia", "gazetteers", "inbox")
 #: What results/ holds besides corpora.
@@ -41,6 +41,13 @@ def _by_name(paths: list[Path]) -> dict[str, list[Path]]:
     for path in paths:
         named[stem(path)].append(path)
     return dict(named)
+
+
+def _state(path: Path) -> str | None:
+    try:
+        return signature(path)
+    except OSError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,13 @@ class Workspace:
         """The inputs that are still being copied in."""
         paths = {path for folder in FOLDERS for path in entries_in(self.root / folder)}
         paths.update(*(files_under(self.root / folder) for folder in ("wikipedia", "gazetteers")))
-        return frozenset(arriving(paths, self.config.run.settle_seconds if wait else 0))
+        # What cannot be listed, such as a broken link in a folder, fails the job that reads it.
+        before = {path: state for path in paths if (state := _state(path))}
+        try:
+            return frozenset(arriving(before, self.config.run.settle_seconds if wait else 0))
+        except FileNotFoundError:  # a file was renamed or removed meanwhile
+            changed = {path for path, state in before.items() if _state(path) != state}
+            return frozenset(changed | arriving(before.keys() - changed, 0))
 
     def locate(self, name: str) -> str:
         """The absolute path of a model folder named from the workspace or the current folder.
@@ -106,4 +119,6 @@ def only_file(name: str, paths: list[Path]) -> Path:
     if len(paths) > 1:
         listed = " and ".join(str(path) for path in paths)
         raise InputError(f"{listed}: both would be called {name!r}. Rename or remove one.")
+    if printable(name) != name:
+        raise InputError(f"{printable(str(paths[0]))}: its name is not UTF-8. Rename it.")
     return paths[0]

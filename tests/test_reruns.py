@@ -9,6 +9,7 @@ from tiny import tiny_bert
 import topolocate
 from topolocate.api import STARTER
 from topolocate.tasks.cache import in_use
+from topolocate.tasks.workspace import Workspace
 
 LOOKUP_STEPS = ["read", "split", "cells", "train", "predict", "evaluate", "report"]
 
@@ -177,3 +178,47 @@ def test_a_bare_run_uses_whatever_was_dropped_in(workspace):
     jobs = [job for job, _ in run(workspace, dry_run=True).pending]
     names = {job.removeprefix("evaluate roads/") for job in jobs if job.startswith("evaluate")}
     assert names == {"hybrid", "lookup", "population", "fast+geo", "fast+wiki"}
+
+
+def test_a_run_that_skips_steps_does_not_call_everything_fresh(workspace, command):
+    def said(*flags):
+        return command("run", "-w", workspace, "--no-prefect", *flags).stderr
+
+    assert "--only embed does nothing" in said("--only", "embed")
+    said("--until", "read")
+    assert "up to date" not in said("--until", "read")
+    assert "does nothing" not in said("--force", "read,report")
+    assert "everything is up to date" in said()
+    assert "--force embed does nothing" in said("--force", "embed")
+    write_corpus(workspace, "other", records(seed=1))
+    assert "--folds does not apply to roads" in said("--train-on", "other", "--folds", "3")
+
+
+def test_a_lost_or_damaged_part_of_a_result_is_noticed_and_put_back(workspace):
+    run(workspace)
+    result = workspace / "results/roads/lookup"
+    record = (result / "run.json").read_text()
+    (result / "report.html").unlink()
+    assert list(dict(run(workspace, dry_run=True).pending)) == ["publish roads/lookup/report.html"]
+    (result / "run.json").write_text("")
+    assert run(workspace).computed == []
+    assert (result / "report.html").exists() and (result / "run.json").read_text() == record
+
+
+def test_a_broken_link_in_a_corpus_fails_that_corpus_alone(workspace):
+    folder = workspace / "corpora/letters"
+    folder.mkdir()
+    write_corpus(workspace, "a", records(seed=1)).rename(folder / "a.jsonl")
+    run(workspace)
+    (folder / "b.jsonl").symlink_to(workspace / "gone")
+    summary = topolocate.run(workspace, prefect=False, force="report")
+    assert [metrics["corpus"] for metrics in summary.results] == ["roads"]
+    assert len(summary.failures) == 1 and "b.jsonl" in summary.failures[0]
+    assert "report index" in summary.computed
+
+
+def test_a_file_renamed_while_the_run_waits_holds_back_no_other(workspace, monkeypatch):
+    path = write_corpus(workspace, "early", records(seed=1))
+    opened = Workspace.open(workspace)
+    monkeypatch.setattr("time.sleep", lambda _: path.exists() and path.rename(f"{path}.part"))
+    assert opened.arriving(wait=True) == {path}

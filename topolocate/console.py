@@ -50,18 +50,23 @@ def _problems(summary: Summary) -> None:
         say(f"Error: {failure}")
 
 
-def show_run(summary: Summary) -> None:
+def _nothing(summary: Summary, every_step: bool) -> str:
+    whole = every_step and summary.cached and not summary.notes
+    return "Nothing to compute: everything is up to date." if whole else "Nothing to compute."
+
+
+def show_run(summary: Summary, *, every_step: bool) -> None:
     _results(summary)
     if summary.computed:
         stages = Counter(job.split()[0] for job in summary.computed)
         done = ", ".join(f"{stage} {count}" for stage, count in stages.items())
         say(f"Computed: {done}. Cached: {len(summary.cached)}.")
     elif summary.ok:
-        say("Nothing to compute: everything is up to date.")
+        say(_nothing(summary, every_step))
     _problems(summary)
 
 
-def show_plan(summary: Summary) -> None:
+def show_plan(summary: Summary, *, every_step: bool = True) -> None:
     """One line for all the folds or shards of a step."""
     groups: dict[str, list[str]] = defaultdict(list)
     for job, why in summary.pending:
@@ -71,17 +76,20 @@ def show_plan(summary: Summary) -> None:
         rows = [[f"  {j} ({len(w)} jobs)" if w[1:] else f"  {j}", w[0]] for j, w in groups.items()]
         _table(rows, names=2)
     elif summary.ok:
-        click.echo("Nothing to compute: everything is up to date.")
+        click.echo(_nothing(summary, every_step))
     _problems(summary)
 
 
 def show_status(workspace: "Workspace", summary: Summary) -> None:
+    from topolocate.tasks.files import printable
     from topolocate.tasks.folders import entries_in
     from topolocate.tasks.publish import published
     from topolocate.tasks.workspace import FOLDERS
 
     click.echo(f"Workspace {workspace.root}")
-    contents = {f: [path.name for path in entries_in(workspace.root / f)] for f in FOLDERS}
+    contents = {
+        f: [printable(path.name) for path in entries_in(workspace.root / f)] for f in FOLDERS
+    }
     results = (r for r in published(workspace.results) if r.corpus in workspace.corpora)
     contents["results"] = [str(result) for result in results]
     _table([[f"  {f}/", ", ".join(names) or "-"] for f, names in contents.items()], names=2)

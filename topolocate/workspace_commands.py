@@ -60,10 +60,11 @@ def fetch(names: tuple[str, ...], workspace: Path) -> None:
 def run(workspace: Path, **flags: Any) -> None:
     """Bring the results up to date."""
     summary = api.run(workspace, **flags)
+    every_step = not (flags["only"] or flags["until"])
     if flags["dry_run"]:
-        show_plan(summary)
+        show_plan(summary, every_step=every_step)
     else:
-        show_run(summary)
+        show_run(summary, every_step=every_step)
         if (index := workspace / "results" / "index.html").exists():
             say(f"Reports: {index}")
     raise SystemExit(0 if summary.ok else 1)
