@@ -85,6 +85,14 @@ class Gazetteer:
         update = self._extension.place(id) if self._extension else None
         return _overridden(place, update) if place else update
 
+    def moves(self, id: str) -> bool:
+        """Whether the extension gives this embedded place another point."""
+        update = self._extension.place(id) if self._extension else None
+        place = update and self._base.place(id)
+        if not (update and place):
+            return False
+        return max(abs(update.lat - place.lat), abs(update.lon - place.lon)) > 0.01
+
     def _find(self, key: str) -> tuple[Match, ...]:
         found = {place.id: Match(place, how) for place, how in self._base.find(key)}
         if self._extension:

@@ -93,7 +93,9 @@ def load(folder: Path, gazetteer: Gazetteer, network: "Network | None" = None) -
             memory.names.setdefault(row.pop("name"), []).append(Use(**row))
         for row in read_rows(folder / "conventions.parquet"):
             key = row.pop("place_id")
-            memory.conventions[key] = Convention(**row)
+            # A user's own point outranks other corpora's, but not that of the corpus in hand.
+            if description["names"] or not gazetteer.moves(key):
+                memory.conventions[key] = Convention(**row)
         trees = _read_trees(folder / "trees.txt") if description["trees"] else None
         weights = description["weights"]
         ranker = Ranker(weights["first"], weights["second"], trees)

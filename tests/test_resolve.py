@@ -142,3 +142,17 @@ def test_init_keeps_what_is_there(tmp_path):
     assert tmp_path / "corpora/tour.jsonl" in topolocate.init(tmp_path)
     assert (tmp_path / "topolocate.toml").read_text() == "# mine\n"
     assert topolocate.init(tmp_path) == []
+
+
+def test_a_users_table_moves_a_state_too(tmp_path):
+    (tmp_path / "gazetteers").mkdir()
+    (tmp_path / "gazetteers/moved.csv").write_text("id,name,lat,lon\n4736286,Texas,30.27,-97.74\n")
+    (row,) = topolocate.load(workspace=tmp_path).resolve({"text": "Texas", "toponyms": ["Texas"]})
+    assert (row["lat"], row["lon"]) == (30.27, -97.74)
+
+
+def test_coordinates_in_a_text_to_resolve_are_not_read():
+    text = {"text": "🌧 Oslo", "toponyms": [{"text": "Oslo", "lat": "unknown"}]}
+    assert [(row["start"], row["country"]) for row in topolocate.load().resolve(text)] == [
+        (2, "NO")
+    ]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from topolocate.models.gazetteer import USER, Gazetteer, Match, normalise
 from topolocate.models.geodesy import EARTH_RADIUS_KM, Floats
-from topolocate.models.hybrid.variants import MISSPELT, PART, RESPELT, TRIMMED, variants
+from topolocate.models.hybrid.variants import MISSPELT, PART, TRIMMED, variants
 from topolocate.models.renown import known_as, renown
 from topolocate.schemas.records import Place
 

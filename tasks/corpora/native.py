@@ -62,13 +62,13 @@ def kind_of(record: Record) -> str | None:
     return class_of(kind) or kind.lower() or None
 
 
-def mark_of(record: Record) -> Mark:
+def mark_of(record: Record, ledger: Ledger) -> Mark:
     return Mark(
         record.where,
         record.integer("start"),
         record.integer("end"),
         record.text("toponym") or None,
-        record.point(),
+        record.point() if ledger.corpus else None,
         kind_of(record),
         record.text("place_id") or None,
     )
@@ -102,7 +102,8 @@ def _draft(where: str, content: object, ledger: Ledger) -> Draft:
     marks = []
     for number, item in enumerate(items, 1):
         fields = {"text": item} if isinstance(item, str) else item
-        marks.append(mark_of(Record.of_object(f"{where}, toponym {number}", fields, _JSON_TOPONYM)))
+        toponym = Record.of_object(f"{where}, toponym {number}", fields, _JSON_TOPONYM)
+        marks.append(mark_of(toponym, ledger))
     return draft_of(record, marks, ledger)
 
 

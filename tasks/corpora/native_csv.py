@@ -73,7 +73,7 @@ def _add_row(draft: Draft | None, record: Record, ledger: Ledger) -> Draft:
             f"{text[at : at + 20]!r}. Make them the same, or give each document an id of its own."
         )
     _merge(draft, record, ledger)
-    mark = mark_of(record)
+    mark = mark_of(record, ledger)
     if draft.marks is not None and (mark.start, mark.end, mark.text, mark.point) != (None,) * 4:
         draft.marks.append(mark)
     return draft

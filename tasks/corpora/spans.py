@@ -1,9 +1,11 @@
 """Turn a draft's claims into toponyms whose spans are the text that they say."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Literal
+
+import ahocorasick
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Toponym
@@ -22,6 +24,18 @@ def _occurrences(text: str, name: str, start: int = 0, stop: int | None = None) 
     while (start := text.find(name, start, stop)) >= 0:
         yield start
         start += 1
+
+
+def _all_occurrences(text: str, names: Collection[str]) -> dict[str, list[int]]:
+    """In one pass, since a book may list thousands of names."""
+    automaton = ahocorasick.Automaton()
+    for name in names:
+        automaton.add_word(name, name)
+    automaton.make_automaton()
+    starts: dict[str, list[int]] = {name: [] for name in names}
+    for last, name in automaton.iter(text):
+        starts[name].append(last + 1 - len(name))
+    return starts
 
 
 def _outside(text: str, mark: Mark) -> InputError:
@@ -106,13 +120,13 @@ def _by_names(text: str, marks: list[Mark], placed: _Placed, ledger: Ledger) -> 
     taken = bytearray(len(text))
     for start, end, _ in placed:
         taken[start:end] = b"\x01" * (end - start)
-    found = []
+    found, starts = [], _all_occurrences(text, names)
     # Longer names choose first, so that "York" does not land inside "New York".
     for name in sorted(names, key=len, reverse=True):
         size = len(name)
         free = (
             at
-            for at in _occurrences(text, name)
+            for at in starts[name]
             if is_whole(text, at, at + size) and 1 not in taken[at : at + size]
         )
         for count, mark in enumerate(names[name]):
