@@ -28,7 +28,11 @@ def pipeline(
     until: str | None = None,
 ) -> Summary:
     """Bring a workspace's results up to date. The parameters are the flags of `topolocate run`."""
-    flags = {"corpora": corpora, "experiments": experiments, "settings": settings or {}}
+    flags: dict[str, Any] = {
+        "corpora": corpora,
+        "experiments": experiments,
+        "settings": settings or {},
+    }
     flags |= {"folds": folds, "train_on": train_on, "force": force, "only": only, "until": until}
     request = validate(Request, flags, "flow parameters")
     opened = Workspace.open(workspace)

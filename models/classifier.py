@@ -100,6 +100,7 @@ class Classifier:
             rows = zip(document.toponyms or (), self.probabilities(document), strict=True)
             for toponym, shares in rows:
                 senses = self.annotator.senses(toponym.text)
+                kind: str | None
                 if self.learned:
                     kind = CLASSES[shares.argmax()]
                     place = next((m.place for m in senses.matches if m.place.kind == kind), None)

@@ -96,7 +96,10 @@ def _is_own(proposal: Proposal, clues: Matrix) -> bool:
 
 
 def choose(
-    proposals: Sequence[Proposal], clues: Matrix, scores: NDArray[np.float64], given: Iterable[Span]
+    proposals: Sequence[Proposal],
+    clues: Matrix,
+    scores: NDArray[np.floating],
+    given: Iterable[Span],
 ) -> list[Span]:
     """The `given` spans, the user's places, then the likeliest proposals. None overlap."""
     paired = clues[:, [CLUES.index("in_next"), CLUES.index("holds_previous")]].any(1)
@@ -105,7 +108,7 @@ def choose(
     likely = [proposals[i] for i in np.argsort(-scores, kind="stable") if scores[i] > THRESHOLD]
     taken: set[int] = set()
     spans = []
-    for start, end, *_ in (*given, *own, *likely):
+    for start, end in (*given, *((p.start, p.end) for p in (*own, *likely))):
         if taken.isdisjoint(range(start, end)):
             taken.update(range(start, end))
             spans.append((start, end))

@@ -123,7 +123,7 @@ def scan(text: str, gazetteer: Gazetteer, *, case_sensitive: bool = True) -> lis
             # After a town, "OR" and "IN" are states.
             codes = [m for m in gazetteer.exact(word[0]) if m.how == "abbreviation"]
             if codes and not found[-1].text.isupper():
-                toponym = Toponym(*word.span(), word[0])
+                toponym = Toponym(word.start(), word.end(), word[0])
         if toponym:
             found.append(toponym)
             end = toponym.end

@@ -45,7 +45,7 @@ def scored_row(document: Document, gold: Toponym, answer: Row | None) -> dict[st
     assert gold.lat is not None and gold.lon is not None
     answer = answer or {}
     lat, lon = answer.get("lat"), answer.get("lon")
-    missed = lat is None or lon is None
+    error = MISS_KM if lat is None or lon is None else geodesic_km((lat, lon), (gold.lat, gold.lon))
     return {
         **answer,
         "doc_id": document.id,
@@ -55,7 +55,7 @@ def scored_row(document: Document, gold: Toponym, answer: Row | None) -> dict[st
         "gold_lat": gold.lat,
         "gold_lon": gold.lon,
         "gold_kind": gold.kind,
-        "error_km": MISS_KM if missed else geodesic_km((lat, lon), (gold.lat, gold.lon)),
+        "error_km": error,
         "before": document.text[max(0, gold.start - CONTEXT_CHARACTERS) : gold.start],
         "after": document.text[gold.end : gold.end + CONTEXT_CHARACTERS],
     }

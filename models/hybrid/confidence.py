@@ -25,7 +25,7 @@ def decide(sheet: Sheet, probabilities: Floats) -> tuple[Ints, Floats]:
     near = (sheet.rows[i, :3] * sheet.rows[j, :3]).sum(axis=1) >= cosine_within(NEAR_KM)
     mass = np.bincount(i, near * probabilities[j], minlength=len(probabilities))
     winners = sheet.best(mass + 0.5 * probabilities)
-    return winners, mass[winners]
+    return winners, mass[winners].astype(float)
 
 
 def evidence(features: Features, winners: Ints, mass: Floats, agreement: Floats) -> Features:

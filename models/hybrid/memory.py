@@ -47,7 +47,7 @@ def fit_of(rows: Floats, places: Iterable[Place], gold: Toponym) -> Floats:
 
     Corpora put a country or a river at different points, so a large place may fit from afar.
     """
-    km = distances_km(rows, to_vectors([gold.lat], [gold.lon]))[:, 0]
+    km = distances_km(rows, to_vectors(*np.array([[gold.lat], [gold.lon]])))[:, 0]
     radius = rows[:, Col.RADIUS]
     fit = np.where(km < np.maximum(NEAR_KM, 1.5 * radius), (1 + km / (5 + 0.3 * radius)) ** -2, 0)
     same = np.array([place.id == gold.place_id for place in places], bool)

@@ -170,10 +170,12 @@ def lay_out(
     """One sheet for the passages, each with its own memory and its document's regions."""
     referents = [referent for passage in passages for referent in passage.referents]
     places: list[Place] = []
-    blocks, sizes, traits, names = [], [], [], []
+    sizes: list[int] = []
+    blocks, traits, names = [], [], []
     links: dict[int, float] = {}
     for passage, memory, found in zip(passages, memories, regions, strict=True):
-        base, numbers = len(sizes), {}
+        base = len(sizes)
+        numbers: dict[str, int] = {}
         text = passage.document.text
         scope = scope_of(text, passage.order[0][0].start, passage.order[-1][0].end)
         scope += (math.exp(-len(text) / _BRIEF),)
