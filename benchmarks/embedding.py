@@ -75,15 +75,22 @@ class Stopwatch:
         self.seconds += clock()
 
 
-def embed_sample(file: Path, settings: EncoderSettings, every: int) -> tuple[float, int]:
-    """The seconds and bytes of the `embed` step on every nth window of a list."""
-    write_table(file, WINDOWS, {"text": read_table(file)["text"].to_pylist()[::every]})
+def embed_sample(file: Path, settings: EncoderSettings, bare: Stopwatch, every: int) -> np.ndarray:
+    """The `embed` step on every nth window of a list, scaled to the whole list by its characters.
+
+    Gives its seconds, its bytes, and the seconds and tokens of its forward passes.
+    """
+    texts = sorted(read_table(file)["text"].to_pylist(), key=len)
+    sample = texts[min(every, len(texts)) // 2 :: every]
+    write_table(file, WINDOWS, {"text": sample})
     (shard := file.with_suffix("")).mkdir()
-    start = clock()
+    bare.seconds, bare.tokens, start = 0.0, 0, clock()
     embed(
         shard, windows=file, encoder=settings.encoder, layer="default", precision=settings.precision
     )
-    return clock() - start, sum(part.stat().st_size for part in shard.iterdir())
+    seconds, size = clock() - start, sum(part.stat().st_size for part in shard.iterdir())
+    scale = sum(map(len, texts)) / sum(map(len, sample))
+    return scale * np.array([seconds, size, bare.seconds, bare.tokens])
 
 
 def main() -> None:
@@ -114,14 +121,16 @@ def main() -> None:
             out, corpus=out, encoder=settings.encoder, kinds=[*KINDS], settings=settings.windows
         )
         cutting = clock() - start
-        shards = [embed_sample(file, settings, every) for file in sorted(out.glob("*-*.parquet"))]
+        shards = [
+            embed_sample(file, settings, bare, every) for file in sorted(out.glob("*-*.parquet"))
+        ]
         paper = (paper + the_papers_way(plain, sample[1::2])) * len(mentions) / len(sample)
-    embedding, stored = every * np.sum(shards, axis=0)
-    ours, forward, tokens = cutting + embedding, every * bare.seconds, every * bare.tokens
+    embedding, stored, forward, tokens = np.sum(shards, axis=0)
+    ours = cutting + embedding
     padded = padded_bytes(plain, mentions)
 
     print(f"{settings.encoder}, {tuned.model.dtype} on {tuned.device}")
-    print(f"{len(mentions):,} mentions, {tokens:,} tokens in distinct windows")
+    print(f"{len(mentions):,} mentions, {tokens:,.0f} tokens in distinct windows")
     print(f"topolocate       {ours:7.1f} s   {tokens / ours:,.0f} tokens a second")
     print(f"the paper's way  {paper:7.1f} s   {paper / ours:.1f} times as long")
     print(f"forward passes   {forward:7.1f} s   {forward / ours:.1%} of the time")
