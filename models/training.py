@@ -79,6 +79,10 @@ class Trainer:
         history = self.history.setdefault(phase.name, [])
         while len(history) < phase.epochs and not has_stalled(history, settings.patience):
             epoch = len(history)
+            if not epoch or settings.architecture == "bilstm":
+                # TensorFlow's graph, and so its rounding, depends on the shapes that it has met.
+                # Where those vary, start afresh as a resumed run does.
+                self.network.make_train_function(force=True)
             rng = np.random.default_rng([settings.seed, epoch])
             batches = self.features.batches(phase.rows, settings.batch_size, rng)
             batches = batches[: settings.max_batches or None]

@@ -134,15 +134,17 @@ def test_a_new_learning_rate_embeds_nothing(bench):
 
 def test_the_architectures_share_shards(bench):
     bench.run(bench.fit(FAST))
-    bench.run(bench.fit(PAPER))
-    assert len(list(bench.cache.glob("embed/*/shard.json"))) == 3
+    bench.run(bench.fit(PAPER.model_copy(update={"seed": 5})))
+    # In texts this short, a sentence is its paragraph.
+    assert "train" in bench.computed and "embed" not in bench.computed
 
 
 LINKS = part(rows(["Ice", "Sun"], {"Christiania": PLACES["Oslo"], "Kyoto": (35.0, 135.8)}))
 
 
-def test_a_stopped_training_resumes_to_the_clean_result(bench, tmp_path, monkeypatch):
-    settings = FAST.model_copy(update={"epochs": 3, "pretrain_epochs": 2})
+@pytest.mark.parametrize("settings", [FAST, PAPER], ids=["fast", "paper"])
+def test_a_stopped_training_resumes_to_the_clean_result(bench, tmp_path, monkeypatch, settings):
+    settings = settings.model_copy(update={"epochs": 3, "pretrain_epochs": 2})
     job = bench.fit(settings, wikipedia=LINKS, pretrain=True)
     clean, other = Bench(tmp_path / "a", "unused").run(job), Bench(tmp_path / "b", "unused")
     save, epochs = checkpoint.save_checkpoint, []

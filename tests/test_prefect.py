@@ -31,7 +31,12 @@ def free_port():
 @contextmanager
 def background(command, env=None, **options):
     process = subprocess.Popen(
-        list(map(str, command)), env=os.environ | (env or {}), start_new_session=True, **options
+        list(map(str, command)),
+        env=os.environ | (env or {}),
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
     )
     try:
         yield process

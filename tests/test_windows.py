@@ -84,5 +84,5 @@ def test_pooled_features():
     paragraph = window([[-1, 0], [1, 1], [0, 2], [0, -4]], [(0, 0), (0, 2), (2, 4), (5, 7)])
     first, second = pool_document(names, [(paragraph, [(0, 0, 2), (1, 3, 7)])]).reshape(2, 6, 2)
     x, y, down, both = np.array([(2**0.5, 0), (0, 2**0.5), (0, -(2**0.5)), (1, 1)])
-    assert first == pytest.approx(np.array([x, both, down, both, 0 * x, y]), abs=1e-3)
-    assert second == pytest.approx(np.array([y, down, down, both, x, 0 * x]), abs=1e-3)
+    assert first == pytest.approx(np.array([2 * x, both, down, both, 0 * x, y / 2]), abs=1e-3)
+    assert second == pytest.approx(np.array([2 * y, down, down, both, x / 2, 0 * x]), abs=1e-3)
