@@ -64,13 +64,13 @@ def train_hybrid(
 def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[str, int]) -> None:
     ranker, memory = model.ranker, model.memory
     weights = {"first": ranker.first, "second": ranker.second, "confidence": model.calibration}
-    trees = 0 if ranker.trees is None else ranker.trees.num_trees()
+    trees = 0 if ranker.trees is None else len(ranker.trees)
     description = {"family": "hybrid", "settings": settings.model_dump(), "trees": trees}
     write_json(
         folder / "model.json", description | {"names": len(memory.names), "weights": weights}
     )
-    if trees:
-        (folder / "trees.txt").write_text(ranker.trees.model_to_string(), "utf-8", newline="\n")
+    if ranker.trees:
+        (folder / "trees.txt").write_text(ranker.trees.text, "utf-8", newline="\n")
     if memory.names:
         uses = ({"name": key, **use._asdict()} for key, own in memory.names.items() for use in own)
         write_rows(folder / "memory.parquet", MEMORY, uses)
@@ -82,6 +82,7 @@ def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[s
 
 def load(folder: Path, gazetteer: Gazetteer, network: "Network | None" = None) -> "Hybrid":
     from topolocate.models.hybrid.candidates import Candidates
+    from topolocate.models.hybrid.forest import Forest
     from topolocate.models.hybrid.memory import Convention, Memory, Use
     from topolocate.models.hybrid.ranker import Ranker
     from topolocate.models.hybrid.resolver import Hybrid
@@ -96,7 +97,7 @@ def load(folder: Path, gazetteer: Gazetteer, network: "Network | None" = None) -
             # A user's own point outranks other corpora's, but not that of the corpus in hand.
             if description["names"] or not gazetteer.moves(key):
                 memory.conventions[key] = Convention(**row)
-        trees = _read_trees(folder / "trees.txt") if description["trees"] else None
+        trees = Forest((folder / "trees.txt").read_text("utf-8")) if description["trees"] else None
         weights = description["weights"]
         ranker = Ranker(weights["first"], weights["second"], trees)
         return Hybrid(Candidates(gazetteer), memory, ranker, weights["confidence"], network)
@@ -105,16 +106,6 @@ def load(folder: Path, gazetteer: Gazetteer, network: "Network | None" = None) -
             f"{folder}: the model is incomplete or damaged ({error}). "
             "Copy the whole folder, or train it again."
         ) from error
-
-
-def _read_trees(path: Path) -> object:
-    import lightgbm
-
-    text = path.read_text("utf-8")
-    # LightGBM can abort the process on a file that is cut short.
-    if "end of parameters" not in text:
-        raise ValueError(f"{path.name} is cut short")
-    return lightgbm.Booster(model_str=text)
 
 
 @step("predict")

@@ -15,6 +15,7 @@ from topolocate.models.gazetteer import Gazetteer
 from topolocate.models.hybrid import reading
 from topolocate.models.hybrid.candidates import Candidates, Col
 from topolocate.models.hybrid.confidence import confidence, fit_confidence
+from topolocate.models.hybrid.forest import Forest
 from topolocate.models.hybrid.memory import Memory, Sighting
 from topolocate.models.hybrid.training import Example, train
 from topolocate.schemas.hybrid import HybridSettings
@@ -111,7 +112,7 @@ def test_the_shipped_model_holds_no_names_and_needs_no_heavy_library():
     code = (
         "import sys, topolocate\n"
         "print(topolocate.load().resolve({'text': 'Oslo', 'toponyms': ['Oslo']})[0]['country'])\n"
-        "print({'tensorflow', 'keras', 'torch', 'prefect'} & set(sys.modules))"
+        "print({'tensorflow', 'keras', 'torch', 'prefect', 'lightgbm'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.split() == ["NO", "set()"], done.stderr
@@ -182,3 +183,15 @@ def test_a_known_name_is_not_trimmed(tmp_path):
     assert [place.id for place in candidates.of("Texas County").places] == ["texas-ok"]
     trimmed = candidates.of("Greater Houston area")
     assert [place.id for place in trimmed.places] == ["houston"] and trimmed.rows[0, Col.TRIMMED]
+
+
+@pytest.mark.parametrize("least_rows", [5, 10_000], ids=["trees", "one leaf"])
+def test_the_forest_agrees_with_lightgbm(least_rows):
+    import lightgbm
+
+    random = np.random.default_rng(0)
+    x = random.normal(size=(600, 5)).round(1).astype("float32")
+    data = lightgbm.Dataset(x, x[:, 0] * x[:, 1] + (x[:, 2] == 0))
+    parameters = {"min_data_in_leaf": least_rows, "feature_pre_filter": False, "verbosity": -1}
+    booster = lightgbm.train(parameters, data, 30)
+    assert Forest(booster.model_to_string()).predict(x) == pytest.approx(booster.predict(x))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from topolocate.models.geodesy import Floats
 from topolocate.models.hybrid.features import BELIEFS, RISING, Features
+from topolocate.models.hybrid.forest import Forest
 from topolocate.models.hybrid.sheet import Ints
 from topolocate.schemas.hybrid import HybridSettings
 
@@ -81,8 +82,10 @@ def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weight
     return {name: round(float(w), 5) for name, w in zip(names, found.x / scale, strict=True)}
 
 
-def fit_trees(features: Features, base: Floats, choices: Choices, settings: HybridSettings) -> Any:
-    """A LightGBM booster that corrects the `base` scores, or None if there is too little data."""
+def fit_trees(
+    features: Features, base: Floats, choices: Choices, settings: HybridSettings
+) -> Forest | None:
+    """LightGBM trees that correct the `base` scores, or None if there is too little data."""
     import lightgbm
 
     if len(choices.starts) < 100 or not settings.trees:
@@ -113,17 +116,16 @@ def fit_trees(features: Features, base: Floats, choices: Choices, settings: Hybr
     }
     x = matrix(features, names, choices.rows)
     data = lightgbm.Dataset(x, choices.target, feature_name=names)
-    return lightgbm.train(parameters, data, settings.trees)
+    return Forest(lightgbm.train(parameters, data, settings.trees).model_to_string())
 
 
 @dataclass(frozen=True)
 class Ranker:
     first: Weights
     second: Weights
-    trees: Any  # a lightgbm.Booster, or None
+    trees: Forest | None
 
     def correction(self, features: Features, rows: Ints) -> Floats:
         if self.trees is None or not len(rows):
             return np.zeros(len(rows))
-        x = matrix(features, self.trees.feature_name(), rows)
-        return self.trees.predict(x, raw_score=True, num_threads=1)
+        return self.trees.predict(matrix(features, self.trees.features, rows))
