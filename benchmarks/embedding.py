@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from stopwatch import Stopwatch
 
 from topolocate.models.transformer import Transformer
 from topolocate.models.windows import cut_windows
@@ -57,24 +58,6 @@ def padded_bytes(encoder: Transformer, mentions: list[list[str]]) -> int:
     return len(mentions) * longest * encoder.width * 4
 
 
-class Stopwatch:
-    """Adds up the time spent inside a model's forward passes."""
-
-    def __init__(self, model: torch.nn.Module) -> None:
-        self.seconds, self.tokens = 0.0, 0
-        model.register_forward_pre_hook(self.start, with_kwargs=True)
-        model.register_forward_hook(self.stop)
-
-    def start(self, _model: Any, _arguments: Any, inputs: dict[str, torch.Tensor]) -> None:
-        self.tokens += int(inputs["attention_mask"].sum())
-        self.seconds -= clock()
-
-    def stop(self, *_: Any) -> None:
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
-        self.seconds += clock()
-
-
 def embed_sample(file: Path, settings: EncoderSettings, bare: Stopwatch, every: int) -> np.ndarray:
     """The `embed` step on every nth window of a list, scaled to the whole list by its characters.
 
@@ -105,7 +88,7 @@ def main() -> None:
     settings = EncoderSettings(encoder=arguments.encoder, precision=arguments.precision)
     plain = Transformer(settings.encoder, "default", "float32")
     tuned: Any = load_encoder(settings.encoder, "default", settings.precision)
-    bare, every = Stopwatch(tuned.model), arguments.every
+    bare, every = Stopwatch(tuned.model, clock), arguments.every
 
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)

@@ -2,9 +2,8 @@
 
     python benchmarks/raw_speed.py corpora/lgl.xml
 
-The model alone is its tokenizer and forward pass, on the same passages, in the same batches and
-precision. The two take turns on each part, so that a busy machine slows both. The gazetteer's
-caches start empty.
+The model alone is the time inside its forward passes, in the same run. The gazetteer's caches start
+empty.
 """
 
 import argparse
@@ -13,14 +12,13 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from stopwatch import Stopwatch
+
 from topolocate.models.messages import messages
 from topolocate.models.recogniser import DEFAULT_NER
-from topolocate.models.tagger import passages
 from topolocate.schemas.records import Document
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.resolver import Pipeline
-
-PARTS = 4
 
 
 def seconds(function: Callable[[Sequence[str]], int], texts: Sequence[str]) -> tuple[float, int]:
@@ -38,12 +36,7 @@ def main() -> None:
     parser.add_argument("--book", action="store_true", help="time the corpus as one text instead")
     arguments = parser.parse_args()
     pipeline = Pipeline.open(None, arguments.index, arguments.ner)
-    tagger = pipeline.recogniser.tagger
-
-    def bare(texts: Sequence[str]) -> int:
-        pieces = dict.fromkeys(piece for text in texts for _, piece in passages(text))
-        rows = tagger.tokenizer(list(pieces), truncation=True, max_length=510)["input_ids"]
-        return sum(len(output) for _, output in tagger.run(rows))
+    bare = Stopwatch(pipeline.recogniser.tagger.model, time.perf_counter)
 
     def whole(texts: Sequence[str]) -> int:
         documents = (Document(str(number), text) for number, text in enumerate(texts))
@@ -65,12 +58,9 @@ def main() -> None:
         short = [message.text for _, message in messages(corpus[count:])][: 8 * count]
         for label, texts in {"articles": articles[:count], "messages": short}.items():
             whole([texts.pop()])
-            bare(texts[:: len(texts) // 40])  # the first batch of each shape is slow
-            turns = [
-                (*seconds(bare, texts[part::PARTS]), *seconds(whole, texts[part::PARTS]))
-                for part in range(PARTS)
-            ]
-            alone, tokens, together, toponyms = map(sum, zip(*turns, strict=True))
+            bare.seconds, bare.tokens = 0.0, 0
+            together, toponyms = seconds(whole, texts)
+            alone, tokens = bare.seconds, bare.tokens
             print(
                 f"{label}: {tokens:,} tokens, {toponyms:,} toponyms. The model alone "
                 f"{tokens / alone:,.0f} tokens a second; resolved {tokens / together:,.0f}, "
