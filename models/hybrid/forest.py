@@ -21,7 +21,7 @@ class Forest:
 
         def column(key: str, dtype: type) -> tuple[np.ndarray, NDArray[np.intp], NDArray[np.intp]]:
             """All the trees' values, and where each tree's start and how many they are."""
-            parts = [np.array(tree[key].split(), dtype) for tree in trees]
+            parts: list[np.ndarray] = [np.array(tree[key].split(), dtype) for tree in trees]
             sizes = np.array([len(part) for part in parts])
             return np.concatenate(parts), np.cumsum(sizes) - sizes, sizes
 
