@@ -69,8 +69,8 @@ def api():
         yield address
 
 
-def query(api, kind):
-    return httpx.post(f"{api}/{kind}/filter", json={}, timeout=60).json()
+def query(api, kind, **filters):
+    return httpx.post(f"{api}/{kind}/filter", json=filters, timeout=60).json()
 
 
 def test_there_is_a_deployment_for_each_step():
@@ -105,13 +105,19 @@ def test_the_ui_shows_names_cache_hits_and_metrics_as_text(api, workspace):
         done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
         assert done.returncode == 0, done.stderr
 
+    # Other tests' runs are in the same database.
+    flows = query(api, "flow_runs")
+    own = [run["id"] for run in flows if run["parameters"].get("workspace") == str(workspace)]
+    mine = {"flow_runs": {"id": {"any_": own}}}
+
     def states():
-        runs = query(api, "task_runs")
+        runs = query(api, "task_runs", **mine)
         return {run["state_name"] for run in runs if run["name"] == "train roads/lookup"}
 
     wait_for(lambda: states() == {"Completed", "Cached"}, "the task runs")
-    table = next(a["data"] for a in query(api, "artifacts") if "| roads | lookup |" in a["data"])
-    assert "| a&#124;&#60;b&#62;&#91;c&#93;&#40;d&#41; |" in table
+    tables = [artifact["data"] for artifact in query(api, "artifacts", **mine)]
+    assert len(tables) == 2
+    assert all("| a&#124;&#60;b&#62;&#91;c&#93;&#40;d&#41; |" in table for table in tables)
 
 
 def test_a_dead_prefect_address_is_one_message(workspace):
