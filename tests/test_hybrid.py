@@ -195,3 +195,9 @@ def test_the_forest_agrees_with_lightgbm(least_rows):
     parameters = {"min_data_in_leaf": least_rows, "feature_pre_filter": False, "verbosity": -1}
     booster = lightgbm.train(parameters, data, 30)
     assert Forest(booster.model_to_string()).predict(x) == pytest.approx(booster.predict(x))
+
+
+@pytest.mark.parametrize("name", ["Kremlin", "Hyde Park", "Mount Olympus", "Death Valley"])
+def test_an_uninhabited_place_is_not_said_to_have_more_people(shipped, name):
+    (answer,) = shipped.predict([marked(f"[{name}]")], explain=True)
+    assert answer.alternatives and not any("people (0)" in reason for reason in answer.reasons)

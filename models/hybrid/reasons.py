@@ -97,7 +97,7 @@ def reasons(sheet: Sheet, probabilities: Floats, winners: Ints, referent: int) -
         said.append(f'The name is unknown as written; the nearest known is "{place.name}".')
     if not rivals:
         said.append("It is the only place known by this name.")
-    elif lead[Col.POPULATION] > 0:
+    elif lead[Col.POPULATION] > 0 and place.population:  # a famous sea only ranks as populous
         said.append(f"It has more people ({place.population:,}) than the runner-up.")
     elif lead[Col.ALTERNATE] + lead[Col.SHORTENED] < 0:
         said.append("This is its main name, and only another name of the runner-up.")
