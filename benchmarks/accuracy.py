@@ -19,7 +19,7 @@ from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.files import stem
 
 CORPORA = ("wotr", "lgl", "trnews", "geovirus")
-#: The features were chosen while reading errors in these folds, and never in WOTR's test part.
+#: The ranker's features and the recogniser's clues were chosen while reading errors in these folds.
 DEVELOPMENT_FOLDS = (1, 2, 3)
 
 

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from accuracy import DEVELOPMENT_FOLDS
 from geopy.distance import geodesic
 
 import topolocate
@@ -27,8 +28,6 @@ from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.files import stem
 
 NEWS = ("geovirus", "lgl", "trnews")
-#: The clues and the threshold were chosen while looking at these folds.
-DEVELOPMENT_FOLDS = (1, 2, 3)
 
 Pairs = list[tuple[Document, Document]]  # gold, and found
 

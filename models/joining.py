@@ -47,10 +47,10 @@ _PARAMETERS = {
 _TREES = 200
 
 
-def load_trees(path: Path = SHIPPED_TREES) -> Any:
+def load_trees() -> Any:
     import lightgbm
 
-    return lightgbm.Booster(model_str=path.read_text("utf-8"))
+    return lightgbm.Booster(model_str=SHIPPED_TREES.read_text("utf-8"))
 
 
 def lessons(

@@ -140,7 +140,7 @@ def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> 
     uninhabited = (rows[:, Col.KNOWN_AS] > 0) & (rows[:, Col.POPULATION] == 0)
     rows[uninhabited, Col.POPULATION] = 4.0
     rows[:, Col.OVERSHADOWED] = _overshadowed(rows)
-    # A rough log-odds before any context. It only orders candidates and starts the first pass.
+    # A rough log-odds before context. It starts the first pass, and weighs in a brief text.
     rows[:, Col.PRIOR] = (
         rows[:, Col.POPULATION]
         + 0.3 * rows[:, Col.NAMES]

@@ -118,13 +118,13 @@ def anchors(sheet: Sheet, weights: Floats, centrality: Floats) -> Ints:
     chosen = np.full((len(sheet.referents), 2), -1)
     best = sheet.best(weights)
     best = best[weights[best] > 0]
-    sort = sheet[Col.SORT]
+    sort, orphan = sheet[Col.SORT], sheet.trait("orphan")
     for i, j in _pairs(sheet, sheet.starts, best):
         a, b = sheet.owner[i], sheet.owner[j]
         size = np.log1p(sheet[Col.RADIUS][j] / 50)
         central = weights[j] * (1 + centrality[j]) - size
         # The state or country that follows a name says where it is, however large.
-        holder = sheet.trait("orphan")[i] * (sort[j] <= STATE)
+        holder = orphan[i] * (sort[j] <= STATE)
         near = closeness(sheet, a, b) * (2 + 2 * holder) + 0.3 * central
         runs = _runs(a)
         sizes = np.diff(np.append(runs, len(a)))

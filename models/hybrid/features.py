@@ -55,7 +55,7 @@ RISING = frozenset(
     ["population", "population_lead", "names", "listed", "known_as", "seat", "prior_share"]
     + ["cue_fits", "alike"]
     + ["inside", "maybe_inside", "holds", "maybe_holds", "remembered", "remembered_share"]
-    + ["remembered_near", "density", "wide_density", "network", "network_close", "first_pass"]
+    + ["remembered_near", "density", "wide_density", "network", "network_close"]
     + [
         f"{when}_{where}{name}"
         for when in ("hoped", "likely")
