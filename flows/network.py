@@ -70,7 +70,7 @@ def fit(
         wikipedia=labelled(trial.wikipedia) if trial.wikipedia else None,
         pretrain=pretrain,
         # A path of this machine has no place in a saved model.
-        encoder=encoder.model_copy(update={"encoder": OWN_ENCODER}) if local else encoder,
+        encoder=encoder.model_copy(update={"encoder": OWN_ENCODER if local else source}),
         encoder_folder=source if local and portable else None,
         settings=settings,
     )

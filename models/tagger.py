@@ -1,18 +1,16 @@
 """A pretrained token classifier, run over texts of any length."""
 
-import errno
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
 
+from topolocate.models import hub
 from topolocate.models.encoder import run_sorted
 from topolocate.models.entities import COLUMNS, Tags
 from topolocate.models.transformer import has_bfloat16
@@ -64,31 +62,12 @@ def _columns(labels: dict[int, str]) -> NDArray[np.float32]:
     return matrix
 
 
-def _pretrained(auto: Any, source: str) -> Any:
-    """Load from the disk if possible, so that a model in use does not change or need a network."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    for local in (True,) if Path(source).is_dir() else (True, False):
-        try:
-            return auto.from_pretrained(source, local_files_only=local, trust_remote_code=False)
-        except Exception as error:  # the hub, its HTTP client and each file format have their own
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            failure = error
-    cause = next(iter(str(failure).strip().splitlines()), type(failure).__name__)
-    raise ModelError(
-        f'The NER model "{source}" cannot be downloaded or loaded ({cause}). Check the name and '
-        "the connection, or name a folder that holds the model. Texts whose toponyms are already "
-        "marked need none."
-    ) from failure
-
-
 class Tagger:
     """Any Hugging Face token classifier with a label for places: a name on the hub, or a folder."""
 
     def __init__(self, source: str) -> None:
-        self.tokenizer = _pretrained(transformers.AutoTokenizer, source)
-        config = _pretrained(transformers.AutoConfig, source)
+        self.tokenizer = hub.tokenizer(source)
+        config = hub.pretrained(transformers.AutoConfig, source)
         self._columns = _columns(config.id2label)
         if not self._columns[:, COLUMNS.index("place")].any():
             labels = ", ".join(list(config.id2label.values())[:6])
@@ -96,18 +75,12 @@ class Tagger:
                 f'The NER model "{source}" has no label for places (it has {labels}). '
                 "Choose a token-classification model with a LOC or GPE label."
             )
-        # With its files missing, a tokenizer is quietly made of the special tokens alone.
-        if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise ModelError(
-                f'The NER model "{source}" has no tokenizer that gives character offsets. '
-                "Choose one with a tokenizer.json."
-            )
         positions = getattr(config, "max_position_embeddings", None) or 512
         # RoBERTa's positions start at 2.
         self._max_tokens = min(self.tokenizer.model_max_length, positions - 2, 512)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self.batch_tokens = 16_384 if self._device == "cuda" else 1024
-        model = _pretrained(transformers.AutoModelForTokenClassification, source)
+        model = hub.pretrained(transformers.AutoModelForTokenClassification, source)
         precision = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
         self.model = model.to(self._device, precision).eval()
         self.rarity = lru_cache(maxsize=2**17)(self._rarity)

@@ -1,6 +1,5 @@
 """Any Hugging Face encoder, frozen."""
 
-import errno
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,35 +9,11 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
+from topolocate.models import hub
 from topolocate.models.encoder import Embedded, run_sorted, to_embedded
 from topolocate.models.windows import Offsets
-from topolocate.schemas.errors import ModelError, SettingsError
+from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.network import Layer, Precision
-
-
-def _pretrained(auto: Any, source: str | Path, **options: Any) -> Any:
-    """Load from the disk if possible, so that a model in use does not change or need a network."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    for local in (True,) if isinstance(source, Path) else (True, False):
-        try:
-            return auto.from_pretrained(
-                source, local_files_only=local, trust_remote_code=False, **options
-            )
-        except Exception as error:  # the hub, its HTTP client and each file format have their own
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            failure = error
-    cause = next(iter(str(failure).strip().splitlines()), type(failure).__name__)
-    if isinstance(source, Path):
-        raise ModelError(
-            f"{source}: not a usable encoder ({cause}). The folder needs config.json, "
-            "model.safetensors and the tokenizer's files, as `save_pretrained` writes them."
-        ) from failure
-    raise ModelError(
-        f'The encoder "{source}" cannot be downloaded or loaded ({cause}). Check the name and '
-        "the connection, or set `encoder` to a folder that holds the model."
-    ) from failure
 
 
 def has_bfloat16(device: str) -> bool:
@@ -51,14 +26,8 @@ def has_bfloat16(device: str) -> bool:
 
 class TransformerTokeniser:
     def __init__(self, source: str | Path) -> None:
-        self.config = config = _pretrained(transformers.AutoConfig, source)
-        self.tokenizer = tokenizer = _pretrained(transformers.AutoTokenizer, source)
-        # With its files missing, a tokenizer is quietly made of the special tokens alone.
-        if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise ModelError(
-                f'The encoder "{source}" has no tokenizer that gives character offsets. '
-                "Use one with a tokenizer.json."
-            )
+        self.config = config = hub.pretrained(transformers.AutoConfig, source)
+        self.tokenizer = tokenizer = hub.tokenizer(source)
         self.special_tokens: int = tokenizer.num_special_tokens_to_add()
         positions = getattr(config, "max_position_embeddings", None) or 512
         self.max_tokens: int = min(tokenizer.model_max_length, positions)
@@ -88,7 +57,7 @@ class Transformer:
         options: dict[str, Any] = {"dtype": torch.bfloat16 if reduced else torch.float32}
         if isinstance(source, Path):
             options["use_safetensors"] = True  # a saved model takes a copy, and holds no pickle
-        model = _pretrained(transformers.AutoModel, source, **options)
+        model = hub.pretrained(transformers.AutoModel, source, **options)
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
         self.model = model.to(self.device).eval()

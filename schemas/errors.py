@@ -15,3 +15,11 @@ class SettingsError(TopolocateError):
 
 class ModelError(TopolocateError):
     """A model that cannot be found, downloaded, loaded or trained."""
+
+
+class TransientError(TopolocateError):
+    """A failure that may pass by itself, so that the same job is worth another try."""
+
+
+class HubUnreachable(ModelError, TransientError):
+    """A model's files are not all in the cache, and the hub does not answer."""

@@ -4,6 +4,7 @@ import shutil
 from functools import lru_cache
 from pathlib import Path
 
+from topolocate.models import hub
 from topolocate.models.encoder import Encoder, Tokeniser
 from topolocate.schemas.network import Layer, Precision
 from topolocate.tasks.elmo import find_elmo, is_elmo
@@ -13,8 +14,10 @@ _KEPT = (".json", ".txt", ".model", ".safetensors")
 
 
 def find_encoder(setting: str) -> str | Path:
-    """A folder, whose contents then count in cache keys, or else a Hugging Face name."""
-    return Path(setting) if Path(setting).is_dir() else setting
+    """A folder, whose contents then count in cache keys, or else a hub model and its commit."""
+    if Path(setting).is_dir():
+        return Path(setting)
+    return setting if is_elmo(setting) else hub.pinned(setting)
 
 
 def _stamps(encoder: str | Path) -> object:

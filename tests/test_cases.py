@@ -7,6 +7,7 @@ import pytest
 from geopy.distance import geodesic
 
 import topolocate
+from topolocate.schemas.errors import HubUnreachable
 
 CASES = Path(__file__).parents[2] / "shared" / "cases" / "cases.jsonl"
 SHARED = CASES.read_text("utf-8").splitlines() if CASES.exists() else []
@@ -17,7 +18,7 @@ def resolver():
     resolver = topolocate.load()
     try:
         resolver.resolve("Oslo")
-    except topolocate.ModelError as error:
+    except HubUnreachable as error:
         pytest.skip(str(error))
     return resolver
 

@@ -16,7 +16,7 @@ from topolocate.models.joining import load_trees
 from topolocate.models.messages import STYLES, restyled, sentences
 from topolocate.models.recogniser import Recogniser
 from topolocate.models.tagger import PASSAGE_CHARACTERS, Tagger, passages
-from topolocate.schemas.errors import ModelError
+from topolocate.schemas.errors import HubUnreachable, ModelError
 from topolocate.schemas.records import Document, Place
 
 PIECES = [
@@ -68,7 +68,7 @@ def recogniser():
     recogniser = Recogniser(Gazetteer.open())
     try:
         _ = recogniser.tagger
-    except ModelError as error:
+    except HubUnreachable as error:
         pytest.skip(str(error))
     return recogniser
 
@@ -103,7 +103,7 @@ def test_marked_and_empty_documents_load_no_model():
 
 
 def test_a_folder_that_holds_no_model(tmp_path):
-    with pytest.raises(ModelError, match="cannot be downloaded or loaded"):
+    with pytest.raises(ModelError, match="cannot be downloaded|not a usable model"):
         Tagger(str(tmp_path))
 
 
