@@ -14,9 +14,9 @@ from typing import Any
 import pyarrow.parquet as pq
 
 import topolocate
-from topolocate.models.folds import assign_folds
+from topolocate.models.evaluation.folds import assign_folds
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.files import stem
+from topolocate.tasks.io.files import stem
 
 CORPORA = ("wotr", "lgl", "trnews", "geovirus")
 #: The ranker's features and the recogniser's clues were chosen while reading errors in these folds.

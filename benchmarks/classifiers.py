@@ -13,15 +13,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from topolocate.models.class_scores import score_classes
-from topolocate.models.class_table import Example
-from topolocate.models.classifier import Classifier, Learned, fit, prepare, read_examples, sample
-from topolocate.models.folds import assign_folds
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.geodesy import geodesic_km
-from topolocate.models.machine_tags import Annotator
-from topolocate.models.namesakes import keep_places
-from topolocate.models.scan import scan
+from topolocate.models.classes.classifier import (
+    Classifier,
+    Learned,
+    fit,
+    prepare,
+    read_examples,
+    sample,
+)
+from topolocate.models.classes.examples import ClassExample
+from topolocate.models.classes.machine_tags import Annotator
+from topolocate.models.classes.namesakes import keep_places
+from topolocate.models.classes.scores import score_classes
+from topolocate.models.evaluation.folds import assign_folds
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.gazetteer.scan import scan
+from topolocate.models.geo.geodesy import geodesic_km
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES
 from topolocate.tasks.corpora.read import iter_corpus
@@ -48,7 +55,7 @@ class Corpus:
         self.name = path.name.split(".")[0]
 
     @cached_property
-    def folds(self) -> list[tuple[int, Example]]:
+    def folds(self) -> list[tuple[int, ClassExample]]:
         documents = list(iter_corpus(self.path))
         return [
             (fold, example)
@@ -56,7 +63,7 @@ class Corpus:
             for example in read_examples([document], self.annotator)
         ]
 
-    def part(self, folds: Iterable[int] = range(10)) -> list[Example]:
+    def part(self, folds: Iterable[int] = range(10)) -> list[ClassExample]:
         wanted = set(folds)
         return [example for fold, example in self.folds if fold in wanted]
 
@@ -66,14 +73,14 @@ def show(*cells: object) -> None:
     print("|", " | ".join(shown), "|", flush=True)
 
 
-def train(examples: Sequence[Example], **values: Any) -> list[Learned]:
+def train(examples: Sequence[ClassExample], **values: Any) -> list[Learned]:
     """Each of LEARNERS, on the same table."""
     settings = [ClassifierSettings(learner=learner, **values) for learner in LEARNERS]
     terms, table = prepare(sample(examples, settings[0]), settings[0])
     return [fit(terms, table, own) for own in settings]
 
 
-def test(learned: Learned, examples: Sequence[Example]) -> Iterator[Pair]:
+def test(learned: Learned, examples: Sequence[ClassExample]) -> Iterator[Pair]:
     for example in examples:
         best = learned.probabilities([example.reading]).argmax(axis=1)
         yield from ((kind, CLASSES[best[index]]) for index, kind in example.kinds.items())
@@ -87,7 +94,7 @@ def accuracy(pairs: Iterable[Pair]) -> float:
     return scores(pairs)["accuracy"]
 
 
-def majority(examples: Sequence[Example]) -> str:
+def majority(examples: Sequence[ClassExample]) -> str:
     found = scores((kind, None) for example in examples for kind in example.kinds.values())
     return f"{found['majority_accuracy']:.1f} ({found['majority_class']} of {found['n']:,})"
 

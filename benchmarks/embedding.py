@@ -16,14 +16,14 @@ import numpy as np
 import torch
 from stopwatch import Stopwatch
 
-from topolocate.models.transformer import Transformer
-from topolocate.models.windows import cut_windows
+from topolocate.models.encoders.transformer import Transformer
+from topolocate.models.encoders.windows import cut_windows
 from topolocate.schemas.network import KINDS, WINDOWS, EncoderSettings, WindowSettings
 from topolocate.tasks.corpora.read import read_corpus
-from topolocate.tasks.embed import embed
-from topolocate.tasks.encoders import load_encoder
-from topolocate.tasks.instances import cut_instances
-from topolocate.tasks.store import read_documents, read_table, write_table
+from topolocate.tasks.io.store import read_documents, read_table, write_table
+from topolocate.tasks.network.embed import embed
+from topolocate.tasks.network.encoders import load_encoder
+from topolocate.tasks.network.instances import cut_instances
 
 clock = time.perf_counter if torch.cuda.is_available() else time.process_time
 

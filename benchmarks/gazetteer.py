@@ -17,12 +17,12 @@ from pathlib import Path
 
 import numpy as np
 
-from topolocate.models.gazetteer import EMBEDDED, Gazetteer
-from topolocate.models.gazetteer_index import Index
-from topolocate.models.scan import scan
-from topolocate.tasks.atomic import replacing
+from topolocate.models.gazetteer.index import Index
+from topolocate.models.gazetteer.lookup import EMBEDDED, Gazetteer
+from topolocate.models.gazetteer.scan import scan
 from topolocate.tasks.gazetteers.index import index_gazetteers
-from topolocate.tasks.texts import read_texts
+from topolocate.tasks.io.atomic import replacing
+from topolocate.tasks.resolve.texts import read_texts
 
 SYLLABLES = [a + b for a in "bcdfghjklmnprstvz" for b in ("a", "e", "i", "o", "ú", "an", "or")]
 HALVES = [a + b for a in SYLLABLES for b in SYLLABLES]

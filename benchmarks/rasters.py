@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from topolocate.models.geodesy import to_degrees
+from topolocate.models.geo.geodesy import to_degrees
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.tables import TOPONYMS
-from topolocate.tasks.cells import find_cells
+from topolocate.tasks.io.store import read_table, write_rows
+from topolocate.tasks.rasters.cells import find_cells
 from topolocate.tasks.rasters.read import open_surface
 from topolocate.tasks.rasters.sample import sample_raster
-from topolocate.tasks.store import read_table, write_rows
 
 NSIDE = 256
 

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from stopwatch import Stopwatch
 
-from topolocate.models.messages import messages
-from topolocate.models.recogniser import DEFAULT_NER
+from topolocate.models.recognition.messages import messages
+from topolocate.models.recognition.recogniser import DEFAULT_NER
 from topolocate.schemas.records import Document
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.resolver import Pipeline
+from topolocate.tasks.resolve.pipeline import Pipeline
 
 
 def seconds(function: Callable[[Sequence[str]], int], texts: Sequence[str]) -> tuple[float, int]:

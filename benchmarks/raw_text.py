@@ -17,15 +17,15 @@ from accuracy import DEVELOPMENT_FOLDS
 from geopy.distance import geodesic
 
 import topolocate
-from topolocate.models.entities import Tags
-from topolocate.models.folds import assign_folds
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.joining import load_trees
-from topolocate.models.messages import STYLES, messages
-from topolocate.models.recogniser import DEFAULT_NER, Recogniser
+from topolocate.models.evaluation.folds import assign_folds
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.recognition.entities import Tags
+from topolocate.models.recognition.messages import STYLES, messages
+from topolocate.models.recognition.recogniser import DEFAULT_NER, Recogniser
+from topolocate.models.recognition.span_classifier import load_trees
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.files import stem
+from topolocate.tasks.io.files import stem
 
 NEWS = ("geovirus", "lgl", "trnews")
 

@@ -20,20 +20,20 @@ import numpy as np
 import torch
 from keras import layers
 
-from topolocate.models import losses
-from topolocate.models.batches import Inputs, Rows, shuffled
-from topolocate.models.bilstm import penalised_tanh
-from topolocate.models.cells import Cells
-from topolocate.models.network import Network
-from topolocate.models.transformer import TransformerTokeniser
+from topolocate.models.encoders.transformer import TransformerTokeniser
+from topolocate.models.network import losses
+from topolocate.models.network.architecture import Network
+from topolocate.models.network.batches import Inputs, Rows, shuffled
+from topolocate.models.network.bilstm import penalised_tanh
+from topolocate.models.network.cells import Cells
 from topolocate.schemas.experiments import build_experiment
 from topolocate.schemas.network import KINDS, SHARD, EncoderSettings, NetworkSettings
-from topolocate.tasks.backend import keras_has_gpu
 from topolocate.tasks.corpora.read import read_corpus
-from topolocate.tasks.features import Embedding, WindowFeatures
-from topolocate.tasks.instances import cut_instances
-from topolocate.tasks.store import read_table, write_json, write_table
-from topolocate.tasks.targets import Labelled, find_targets, read_targets, training_cells
+from topolocate.tasks.io.store import read_table, write_json, write_table
+from topolocate.tasks.network.backend import keras_has_gpu
+from topolocate.tasks.network.features import Embedding, WindowFeatures
+from topolocate.tasks.network.instances import cut_instances
+from topolocate.tasks.network.targets import Labelled, find_targets, read_targets, training_cells
 
 
 class RandomFeatures(WindowFeatures):

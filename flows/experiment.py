@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 
 from topolocate.flows import network
-from topolocate.flows.trial import Corpus, Part, Trial
 from topolocate.flows.wikipedia import wikipedia_parts
 from topolocate.schemas.errors import InputError
-from topolocate.schemas.experiments import Experiment, Network
-from topolocate.tasks.classifier import train_classifier
-from topolocate.tasks.evaluate import evaluate
-from topolocate.tasks.hybrid import predict_hybrid, train_hybrid
-from topolocate.tasks.lookup import train_lookup
-from topolocate.tasks.population import train_population
-from topolocate.tasks.saved import EMBEDDED, predict
-from topolocate.tasks.split import split_corpus, whole_test, without_copies
-from topolocate.tasks.step import Job
+from topolocate.schemas.experiments import Experiment, NetworkRecipe
+from topolocate.tasks.engine.step import Job
+from topolocate.tasks.evaluation.evaluate import evaluate
+from topolocate.tasks.evaluation.split import split_corpus, whole_test, without_copies
+from topolocate.tasks.families.classifier import train_classifier
+from topolocate.tasks.families.hybrid import predict_hybrid, train_hybrid
+from topolocate.tasks.families.lookup import train_lookup
+from topolocate.tasks.families.population import train_population
+from topolocate.tasks.families.saved import EMBEDDED, predict
+from topolocate.tasks.families.trial import Corpus, Part, Trial
 
 #: A ranker must learn from the answers of networks that did not see those documents.
 CROSS_FOLDS = 5
@@ -120,7 +120,7 @@ def _split(label: str, part: Part, fold: int, folds: int, salt: str = "") -> tup
     return Part(part.corpus, job / "train"), Part(part.corpus, job / "test")
 
 
-def _with_extras(label: str, trials: list[Trial], net: Network, setup: Setup) -> list[Trial]:
+def _with_extras(label: str, trials: list[Trial], net: NetworkRecipe, setup: Setup) -> list[Trial]:
     """Check that the workspace has what the suffixes need, and add Wikipedia's instances."""
     if net.geo and not any(part.corpus.rasters for part in trials[0].train):
         raise InputError(f"{label}: +geo needs a raster. Drop one into rasters/, or fetch one.")
@@ -135,13 +135,13 @@ def _with_extras(label: str, trials: list[Trial], net: Network, setup: Setup) ->
     return [replace(trial, wikipedia=part) for trial, part in zip(trials, parts, strict=True)]
 
 
-def _fit_network(trial: Trial, net: Network, *, saved: bool) -> Job:
+def _fit_network(trial: Trial, net: NetworkRecipe, *, saved: bool) -> Job:
     return network.fit(
         trial, net.encoder, net.training, geo=net.geo, pretrain=net.pretrain, portable=saved
     )
 
 
-def _cross_fitted(trial: Trial, net: Network) -> list[list[Job]]:
+def _cross_fitted(trial: Trial, net: NetworkRecipe) -> list[list[Job]]:
     """For each training corpus, the network's answers on documents that it was not trained on."""
     answers: list[list[Job]] = [[] for _ in trial.train]
     for fold in range(CROSS_FOLDS):

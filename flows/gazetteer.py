@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.cache import build, in_use
-from topolocate.tasks.folders import files_under
+from topolocate.tasks.engine.cache import build, in_use
+from topolocate.tasks.engine.runner import announce
+from topolocate.tasks.engine.schedule import Schedule
+from topolocate.tasks.engine.step import Job
+from topolocate.tasks.families.saved import EMBEDDED
 from topolocate.tasks.gazetteers.index import index_gazetteers
-from topolocate.tasks.runner import announce
-from topolocate.tasks.saved import EMBEDDED
-from topolocate.tasks.schedule import Schedule
-from topolocate.tasks.step import Job
+from topolocate.tasks.io.folders import files_under
 
 
 def gazetteer_index(workspace: Path) -> Job | None:

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from topolocate.flows.trial import Corpus, Part, Trial
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.network import EncoderSettings, NetworkSettings
-from topolocate.tasks.embed import embed
-from topolocate.tasks.encoders import find_encoder
-from topolocate.tasks.instances import cut_instances
-from topolocate.tasks.network import predict_network
-from topolocate.tasks.pool import pool
-from topolocate.tasks.step import Job
-from topolocate.tasks.targets import find_targets
-from topolocate.tasks.train_network import OWN_ENCODER, train_network
+from topolocate.tasks.engine.step import Job
+from topolocate.tasks.families.trial import Corpus, Part, Trial
+from topolocate.tasks.network.embed import embed
+from topolocate.tasks.network.encoders import find_encoder
+from topolocate.tasks.network.instances import cut_instances
+from topolocate.tasks.network.pool import pool
+from topolocate.tasks.network.saved import predict_network
+from topolocate.tasks.network.targets import find_targets
+from topolocate.tasks.network.train import OWN_ENCODER, train_network
 
 
 def embedding(

@@ -6,12 +6,12 @@ from typing import Any
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from topolocate.flows.runners import open_runner, show_cached
 from topolocate.flows.update import Update
+from topolocate.flows.wiring.runners import open_runner, show_cached
 from topolocate.schemas.request import Request
 from topolocate.schemas.settings import validate
 from topolocate.schemas.summary import RunFailed, Summary
-from topolocate.tasks.scoreboard import scoreboard
+from topolocate.tasks.evaluation.scoreboard import scoreboard
 from topolocate.tasks.workspace import Workspace
 
 

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from topolocate.flows.experiment import Result, Setup, wire
 from topolocate.flows.gazetteer import gazetteer_index
-from topolocate.flows.trial import Corpus, Raster
 from topolocate.flows.wikipedia import links
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.experiments import Experiment, build_experiment, check_keys
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Request
 from topolocate.tasks.corpora.read import read_corpus
-from topolocate.tasks.elmo import NAME as ELMO
-from topolocate.tasks.files import printable
-from topolocate.tasks.folders import files_under
-from topolocate.tasks.resolver import resolve_texts
-from topolocate.tasks.saved import EMBEDDED, SHIPPED
-from topolocate.tasks.step import Job
+from topolocate.tasks.engine.step import Job
+from topolocate.tasks.families.saved import EMBEDDED, SHIPPED
+from topolocate.tasks.families.trial import Corpus, Raster
+from topolocate.tasks.io.files import printable
+from topolocate.tasks.io.folders import files_under
+from topolocate.tasks.network.elmo import NAME as ELMO
+from topolocate.tasks.resolve.pipeline import resolve_texts
 from topolocate.tasks.workspace import RESERVED, Workspace, only_file
 
 DEFAULT_EXPERIMENTS = ("hybrid", "lookup", "population")

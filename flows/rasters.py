@@ -1,10 +1,10 @@
 """Wire a corpus's cells, and the raster properties sampled at them."""
 
-from topolocate.flows.trial import Corpus
-from topolocate.tasks.cells import find_cells, join_properties
+from topolocate.tasks.engine.step import Job
+from topolocate.tasks.families.trial import Corpus
+from topolocate.tasks.rasters.cells import find_cells, join_properties
 from topolocate.tasks.rasters.files import sidecars
 from topolocate.tasks.rasters.sample import sample_raster
-from topolocate.tasks.step import Job
 
 
 def _cells(corpus: Corpus, nside: int) -> Job:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from topolocate.tasks.publish import Published, published
+from topolocate.tasks.engine.publish import Published, published
+from topolocate.tasks.engine.schedule import Schedule
+from topolocate.tasks.engine.step import Output
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.schedule import Schedule
-from topolocate.tasks.step import Output
 from topolocate.tasks.workspace import Workspace
 
 

@@ -11,9 +11,8 @@ from topolocate.flows.reports import report_jobs
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.request import Request
 from topolocate.schemas.summary import Summary
-from topolocate.tasks.cache import in_use, sweep, why_stale
-from topolocate.tasks.files import printable
-from topolocate.tasks.publish import (
+from topolocate.tasks.engine.cache import in_use, sweep, why_stale
+from topolocate.tasks.engine.publish import (
     Files,
     Published,
     holds,
@@ -22,10 +21,11 @@ from topolocate.tasks.publish import (
     published,
     results_lock,
 )
-from topolocate.tasks.runner import Runner, explain
-from topolocate.tasks.schedule import Node, Schedule, upstream
-from topolocate.tasks.step import Job, Output, fingerprint
-from topolocate.tasks.store import read_json
+from topolocate.tasks.engine.runner import Runner, explain
+from topolocate.tasks.engine.schedule import Node, Schedule, upstream
+from topolocate.tasks.engine.step import Job, Output, fingerprint
+from topolocate.tasks.io.files import printable
+from topolocate.tasks.io.store import read_json
 from topolocate.tasks.workspace import Workspace
 
 _ABSENT = "results/ holds another run, or none"

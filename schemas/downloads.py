@@ -17,7 +17,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     description: str
     files: tuple[File, ...] = ()
     parts: tuple[str, ...] = ()  # the names of the sources for which a group stands
@@ -34,17 +34,19 @@ _WIKIPEDIA = "https://dumps.wikimedia.org/enwiki/latest"
 _ELMO = "https://s3-us-west-2.amazonaws.com/allennlp/models/elmo/2x4096_512_2048cnn_2xhighway"
 
 
-def _one(description: str, url: str, target: str, sha256: str | None = None, **more: Any) -> Source:
-    return Source(description, (File(url, target, sha256, **more),))
+def _one(
+    description: str, url: str, target: str, sha256: str | None = None, **more: Any
+) -> Dataset:
+    return Dataset(description, (File(url, target, sha256, **more),))
 
 
-def _geonames(description: str, table: str) -> Source:
+def _geonames(description: str, table: str) -> Dataset:
     names = (table, "admin1CodesASCII.txt", "admin2Codes.txt", "countryInfo.txt")
-    return Source(description, tuple(File(f"{_GEONAMES}/{n}", f"gazetteers/{n}") for n in names))
+    return Dataset(description, tuple(File(f"{_GEONAMES}/{n}", f"gazetteers/{n}") for n in names))
 
 
-def _group(sources: dict[str, Source]) -> Source:
-    return Source("All of " + ", ".join(sources), parts=tuple(sources))
+def _group(sources: dict[str, Dataset]) -> Dataset:
+    return Dataset("All of " + ", ".join(sources), parts=tuple(sources))
 
 
 _CORPORA = {
@@ -108,21 +110,21 @@ _RASTERS = {
     ),
 }
 
-SOURCES: dict[str, Source] = {
+SOURCES: dict[str, Dataset] = {
     **_CORPORA,
     "corpora": _group(_CORPORA),
     "geonames": _geonames("GeoNames: towns of over 500 people", "cities500.zip"),
     "geonames-all": _geonames("GeoNames: all 13 million places", "allCountries.zip"),
     **_RASTERS,
     "rasters": _group(_RASTERS),
-    "wikipedia": Source(
+    "wikipedia": Dataset(
         "The latest English Wikipedia and its coordinates (27 GB)",
         tuple(
             File(f"{_WIKIPEDIA}/enwiki-latest-{name}", f"wikipedia/enwiki-latest-{name}")
             for name in ("geo_tags.sql.gz", "pages-articles-multistream.xml.bz2")
         ),
     ),
-    "elmo": Source(
+    "elmo": Dataset(
         "AllenNLP's original ELMo, for paper-elmo (375 MB)",
         tuple(
             File(f"{_ELMO}/elmo_2x4096_512_2048cnn_2xhighway_{name}", f"elmo/{name}")

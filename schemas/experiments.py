@@ -28,7 +28,7 @@ KEYS = frozenset(key for group in GROUPS for key in group.model_fields)
 
 
 @dataclass(frozen=True)
-class Network:
+class NetworkRecipe:
     encoder: EncoderSettings
     training: NetworkSettings
     geo: bool
@@ -41,7 +41,7 @@ class Experiment:
     name: str
     family: Family
     base: str  # the preset, with its suffixes
-    network: Network | None = None  # of a network, or of a hybrid that uses one
+    network: NetworkRecipe | None = None  # of a network, or of a hybrid that uses one
     hybrid: HybridSettings | None = None
     classifier: ClassifierSettings | None = None
 
@@ -108,7 +108,7 @@ def build_experiment(
     if experiment.family == "network":
         values = {"nside": nside} | network.PRESETS[preset] | values
         uses_wikipedia = "wiki" in suffixes or "pretrain" in suffixes
-        parts = Network(
+        parts = NetworkRecipe(
             _group(EncoderSettings, values, where),
             _group(NetworkSettings, values, where),
             "geo" in suffixes,

@@ -18,10 +18,10 @@ from embedded import (
     well_known,
     wordnet,
 )
-from embedded.atlas import Atlas, Draft
+from embedded.atlas import Atlas, DraftPlace
 
-from topolocate.models.gazetteer_index import Entry, write_index
-from topolocate.models.renown import write_renown
+from topolocate.models.gazetteer.index import NamedPlace, write_index
+from topolocate.models.gazetteer.prominence import write_prominence
 from topolocate.schemas.records import Place, class_of
 
 DATA = Path(__file__).parents[1] / "models" / "data"
@@ -32,7 +32,7 @@ KINDS = {
 }
 
 
-def gather(sources: Path) -> list[Draft]:
+def gather(sources: Path) -> list[DraftPlace]:
     atlas = Atlas()
     geonames.add_countries(atlas, sources)
     geonames.add_divisions_and_towns(atlas, sources)
@@ -50,7 +50,7 @@ def gather(sources: Path) -> list[Draft]:
     return [draft for draft in atlas.places.values() if draft.lat is not None]
 
 
-def entry(draft: Draft) -> Entry:
+def entry(draft: DraftPlace) -> NamedPlace:
     other = next((kind for kind, codes in KINDS.items() if draft.feature in codes), "terrain")
     place = Place(
         draft.id,
@@ -66,7 +66,7 @@ def entry(draft: Draft) -> Entry:
         draft.area_km2 and round(draft.area_km2),
     )
     alternates = draft.alternates - draft.demonyms
-    return Entry(
+    return NamedPlace(
         place, *(tuple(sorted(n)) for n in (alternates, draft.abbreviations, draft.demonyms))
     )
 
@@ -79,7 +79,9 @@ def main() -> None:
     arguments = parser.parse_args()
     drafts = gather(arguments.sources)
     write_index(arguments.output / "gazetteer", map(entry, drafts), compress=not arguments.plain)
-    write_renown(arguments.output / "renown.npz", {d.id: (d.spellings, d.english) for d in drafts})
+    write_prominence(
+        arguments.output / "prominence.npz", {d.id: (d.spellings, d.english) for d in drafts}
+    )
     print(f"{len(drafts):,} places:", dict(Counter(d.feature for d in drafts).most_common(16)))
 
 

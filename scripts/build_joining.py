@@ -7,11 +7,11 @@ python scripts/build_joining.py corpora
 import argparse
 from pathlib import Path
 
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.joining import SHIPPED_TREES
-from topolocate.models.recogniser import Recogniser
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.recognition.recogniser import Recogniser
+from topolocate.models.recognition.span_classifier import SHIPPED_TREES
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.files import stem
+from topolocate.tasks.io.files import stem
 
 CORPORA = ("geovirus", "lgl", "trnews")
 

@@ -7,12 +7,12 @@ python scripts/build_model.py corpora
 import argparse
 from pathlib import Path
 
-from topolocate.models.gazetteer import Gazetteer
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.hybrid.training import Example, train
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.files import stem
-from topolocate.tasks.hybrid import save
+from topolocate.tasks.families.hybrid import save
+from topolocate.tasks.io.files import stem
 
 SHIPPED = Path(__file__).parents[1] / "models" / "data" / "hybrid"
 CORPORA = ("geovirus", "lgl", "trnews", "wotr")

@@ -9,10 +9,10 @@ from pathlib import Path
 from topolocate.schemas.config import Config, parse_config
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.settings import unknown
-from topolocate.tasks.files import printable, stem
-from topolocate.tasks.folders import entries_in, files_under
+from topolocate.tasks.engine.sources import arriving, signature
+from topolocate.tasks.io.files import printable, stem
+from topolocate.tasks.io.folders import entries_in, files_under
 from topolocate.tasks.rasters.files import raster_files
-from topolocate.tasks.sources import arriving, signature
 
 FOLDERS = ("corpora", "rasters", "wikipedia", "gazetteers", "inbox")
 #: What results/ holds besides corpora.

@@ -2,15 +2,15 @@
 
 import re
 
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.gazetteer_index import Entry, Index, write_index
+from topolocate.models.gazetteer.index import Index, NamedPlace, write_index
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Place, Toponym
 
 
 def _entry(id, name, feature, country, admin1, population, admin2=None, **names):
     kind = {"PPLC": "capital", "PPL": "ppl"}.get(feature, "civil")
     lat = float(sum(id.encode()) % 80)
-    return Entry(
+    return NamedPlace(
         Place(id, name, lat, 1.0, kind, feature, country, admin1, admin2, population), **names
     )
 

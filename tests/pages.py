@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from topolocate.models.class_scores import score_classes
-from topolocate.models.geodesy import MISS_KM, geodesic_km
+from topolocate.models.classes.scores import score_classes
+from topolocate.models.geo.geodesy import MISS_KM, geodesic_km
 from topolocate.schemas.tables import CELLS, PREDICTIONS, table_schema
-from topolocate.tasks.evaluate import overall
-from topolocate.tasks.outputs import write_results
+from topolocate.tasks.evaluation.evaluate import overall
+from topolocate.tasks.io.store import read_table, write_json, write_rows
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.store import read_table, write_json, write_rows
+from topolocate.tasks.resolve.outputs import write_results
 
 
 def row(text, gold, answer, **more):

@@ -10,7 +10,7 @@ from topolocate.schemas.records import Document
 from topolocate.schemas.summary import Summary
 
 if TYPE_CHECKING:
-    from topolocate.tasks.resolver import Pipeline
+    from topolocate.tasks.resolve.pipeline import Pipeline
 
 STARTER = Path(__file__).parent / "starter"
 
@@ -39,7 +39,7 @@ class Resolver:
         self, texts: Text | Iterable[Text], *, on_error: OnError | None = None
     ) -> Iterator[dict[str, Any]]:
         """The rows of `resolve` as they come, for more texts than fit in memory."""
-        from topolocate.tasks.store import answer_row
+        from topolocate.tasks.io.store import answer_row
 
         for _, predictions in self._pipeline.results(_documents(_many(texts), on_error)):
             yield from map(answer_row, predictions)
@@ -61,7 +61,7 @@ def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
 
 
 def _documents(texts: Iterable[Text], on_error: OnError | None) -> Iterator[Document]:
-    from topolocate.tasks.texts import from_record
+    from topolocate.tasks.resolve.texts import from_record
 
     for position, text in enumerate(texts):
         try:
@@ -84,7 +84,7 @@ def load(
     Hugging Face model that finds unmarked toponyms.
     """
     from topolocate.flows.gazetteer import built_index
-    from topolocate.tasks.resolver import Pipeline
+    from topolocate.tasks.resolve.pipeline import Pipeline
 
     index = None if workspace is None else built_index(Path(workspace))
     folder = None if model is None else Path(model).expanduser()
@@ -109,7 +109,7 @@ def run(
 
     A branch that fails does not raise: the rest finishes, and the summary's `failures` says why.
     """
-    from topolocate.flows.launch import launch
+    from topolocate.flows.wiring.launch import launch
     from topolocate.schemas.request import Request
     from topolocate.schemas.settings import validate
     from topolocate.tasks.workspace import Workspace
@@ -124,14 +124,14 @@ def evaluate(
     predictions: str | Path, gold: str | Path, *, split: str | None = None, fold: int | None = None
 ) -> dict[str, Any]:
     """Score any system's predictions against a corpus. See `topolocate evaluate --help`."""
-    from topolocate.tasks.compare import compare
+    from topolocate.tasks.evaluation.compare import compare
 
     return compare(Path(predictions).expanduser(), Path(gold).expanduser(), split=split, fold=fold)
 
 
 def init(workspace: str | Path = ".") -> list[Path]:
     """Write the starter workspace, and return the files written. None is overwritten."""
-    from topolocate.tasks.atomic import replacing
+    from topolocate.tasks.io.atomic import replacing
     from topolocate.tasks.workspace import FOLDERS
 
     root = Path(workspace).expanduser()

@@ -22,7 +22,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (TopolocateError, OSError) as error:
-            from topolocate.tasks.runner import explain
+            from topolocate.tasks.engine.runner import explain
 
             say(f"Error: {explain(error, str(ctx.invoked_subcommand))}")
             ctx.exit(2 if isinstance(error, SettingsError) else 1)

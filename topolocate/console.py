@@ -34,7 +34,7 @@ def _table(rows: list[list[str]], names: int) -> None:
 
 
 def _results(summary: Summary) -> None:
-    from topolocate.tasks.scoreboard import scoreboard
+    from topolocate.tasks.evaluation.scoreboard import scoreboard
 
     if summary.results:
         header, rows, notes = scoreboard(summary.results)
@@ -81,9 +81,9 @@ def show_plan(summary: Summary, *, every_step: bool = True) -> None:
 
 
 def show_status(workspace: "Workspace", summary: Summary) -> None:
-    from topolocate.tasks.files import printable
-    from topolocate.tasks.folders import entries_in
-    from topolocate.tasks.publish import published
+    from topolocate.tasks.engine.publish import published
+    from topolocate.tasks.io.files import printable
+    from topolocate.tasks.io.folders import entries_in
     from topolocate.tasks.workspace import FOLDERS
 
     click.echo(f"Workspace {workspace.root}")

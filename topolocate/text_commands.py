@@ -18,7 +18,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
 
 if TYPE_CHECKING:
-    from topolocate.models.gazetteer import Gazetteer
+    from topolocate.models.gazetteer.lookup import Gazetteer
 
 FORMATS = ("jsonl", "csv", "geojson", "parquet", "html")
 #: Endings that promise a format which `resolve` does not write.
@@ -42,7 +42,7 @@ def _regular(path: Path, standard: TextIO) -> tuple[int, int] | None:
 
 
 def _keep_apart(files: tuple[Path, ...], output: Path) -> None:
-    from topolocate.tasks.files import files_in
+    from topolocate.tasks.io.files import files_in
 
     if target := _regular(output, sys.stdout):
         for file in (file for source in files for file in files_in(source)):
@@ -57,7 +57,7 @@ def _keep_apart(files: tuple[Path, ...], output: Path) -> None:
 @contextmanager
 def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[Iterator[Document]]:
     """Yield the documents. A bad one is reported and left out, and makes the exit status 1."""
-    from topolocate.tasks.texts import read_all
+    from topolocate.tasks.resolve.texts import read_all
 
     if output:
         _keep_apart(files, output)
@@ -92,7 +92,7 @@ def _format_of(output: Path) -> str:
 
 @contextmanager
 def _writing(output: Path) -> Iterator[BinaryIO]:
-    from topolocate.tasks.atomic import replacing
+    from topolocate.tasks.io.atomic import replacing
 
     if output == _STANDARD:
         yield sys.stdout.buffer
@@ -106,7 +106,7 @@ def _writing(output: Path) -> Iterator[BinaryIO]:
 
 def _gazetteer(workspace: Path) -> "Gazetteer":
     from topolocate.flows.gazetteer import built_index
-    from topolocate.models.gazetteer import Gazetteer
+    from topolocate.models.gazetteer.lookup import Gazetteer
 
     return Gazetteer.open(built_index(workspace))
 
@@ -138,9 +138,9 @@ def resolve(
 ) -> None:
     """Locate the toponyms in texts: files, folders, JSONL, CSV, or - for standard input."""
     from topolocate.flows.gazetteer import built_index
-    from topolocate.tasks.outputs import write_results
-    from topolocate.tasks.resolver import Pipeline
-    from topolocate.tasks.texts import input_is_idle
+    from topolocate.tasks.resolve.outputs import write_results
+    from topolocate.tasks.resolve.pipeline import Pipeline
+    from topolocate.tasks.resolve.texts import input_is_idle
 
     format = format or _format_of(output)
     if format == "parquet" and output == _STANDARD and sys.stdout.isatty():
@@ -194,7 +194,7 @@ def annotate(
     files: tuple[Path, ...], output: Path, ignore_case: bool, workspace: Path, **options: Any
 ) -> None:
     """Machine-annotate raw text from the gazetteer, as a corpus."""
-    from topolocate.tasks.annotate import annotate
+    from topolocate.tasks.annotation.annotate import annotate
 
     if output == _STANDARD:
         raise click.UsageError("The counts go to standard output. Give -o a file for the corpus.")
@@ -214,7 +214,7 @@ def ambiguity(
     files: tuple[Path, ...], window: int, as_json: bool, ignore_case: bool, workspace: Path
 ) -> None:
     """Measure how ambiguous a collection's toponyms are."""
-    from topolocate.tasks.ambiguity import describe, measure
+    from topolocate.tasks.annotation.ambiguity import describe, measure
 
     gazetteer = _gazetteer(workspace)
     with _reading(files) as documents:

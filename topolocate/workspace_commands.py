@@ -27,7 +27,7 @@ def init(folder: Path | None, workspace: Path) -> None:
 @workspace_option
 def fetch(names: tuple[str, ...], workspace: Path) -> None:
     """Download public data into the workspace. With no name, list what there is."""
-    from topolocate.tasks import fetch as downloads
+    from topolocate.tasks.io import fetch as downloads
 
     if not names:
         for name, source in downloads.SOURCES.items():
@@ -101,7 +101,7 @@ def status(workspace: Path) -> None:
 )
 def serve(workspace: Path, every: timedelta, cron: str | None, port: int) -> None:
     """Run now, and then on a schedule."""
-    from topolocate.flows import launch
+    from topolocate.flows.wiring import launch
     from topolocate.tasks.workspace import Workspace
 
     launch.serve(Workspace.open(workspace), every=every, cron=cron, port=port)

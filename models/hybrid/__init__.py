@@ -1,4 +1,4 @@
 """The hybrid resolver: candidates from a gazetteer, a memory and a network, ranked in context.
 
-text -> reading -> sheet (candidates, memory) -> features (coherence) -> ranker -> confidence
+text -> referents -> table (candidates, memory) -> features (coherence) -> ranker -> confidence
 """

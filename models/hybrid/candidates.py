@@ -11,10 +11,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.gazetteer import USER, Gazetteer, Match, normalise
-from topolocate.models.geodesy import EARTH_RADIUS_KM, Floats
+from topolocate.models.gazetteer.lookup import USER, Gazetteer, Match, normalise
+from topolocate.models.gazetteer.prominence import known_as, prominence
+from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats
 from topolocate.models.hybrid.variants import MISSPELT, PART, TRIMMED, variants
-from topolocate.models.renown import known_as, renown
 from topolocate.schemas.records import Place
 
 #: The most entries of one name that are considered, best known first.
@@ -41,18 +41,18 @@ class Col(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class NameCandidates:
     places: Sequence[Place]
     rows: Floats  # (places, Col), by falling prior
 
     def __len__(self) -> int:
         return len(self.places)
 
-    def take(self, chosen: NDArray[np.intp]) -> "Table":
-        return Table([self.places[i] for i in chosen.tolist()], self.rows[chosen])
+    def take(self, chosen: NDArray[np.intp]) -> "NameCandidates":
+        return NameCandidates([self.places[i] for i in chosen.tolist()], self.rows[chosen])
 
 
-EMPTY = Table((), np.zeros((0, len(Col))))
+EMPTY = NameCandidates((), np.zeros((0, len(Col))))
 
 
 @lru_cache(maxsize=4096)
@@ -123,13 +123,13 @@ def _overshadowed(rows: Floats) -> NDArray[np.bool_]:
     return (sort == STATE) & (sea | np.isin(rows[:, Col.COUNTRY], cities[:, Col.COUNTRY]))
 
 
-def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> Table:
+def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> NameCandidates:
     if not matches:
         return EMPTY
     rows = np.zeros((len(matches), len(Col)))
     rows[:, : Col.NAMES] = [_row(match, key) for match in matches]
     ids = [match.place.id for match in matches]
-    names, rows[:, Col.LISTED] = renown(ids)
+    names, rows[:, Col.LISTED] = prominence(ids)
     listed = np.flatnonzero(rows[:, Col.LISTED])
     rows[listed, Col.KNOWN_AS] = known_as([ids[row] for row in listed], key)
     rows[:, Col.NAMES] = np.log1p(names.astype(float))
@@ -156,16 +156,16 @@ def tabulate(matches: Sequence[Match], key: str, variant: str | None = None) -> 
         + 10.0 * rows[:, Col.USER]
     )
     order = np.argsort(-rows[:, Col.PRIOR], kind="stable")[:MAX_ENTRIES]
-    return Table([match.place for match in matches], rows).take(order)
+    return NameCandidates([match.place for match in matches], rows).take(order)
 
 
-def points(name: str, where: Sequence[tuple[float, float]]) -> Table:
+def points(name: str, where: Sequence[tuple[float, float]]) -> NameCandidates:
     """A table of bare points, such as a network's cells, in the order given."""
     places = [Place("", name, lat, lon, "point", "") for lat, lon in where]
     rows = np.zeros((len(places), len(Col)))
     if places:
         rows[:, : Col.NAMES] = [_row(Match(place, "name"), "") for place in places]
-    return Table(places, rows)
+    return NameCandidates(places, rows)
 
 
 def distances_km(a: Floats, b: Floats) -> Floats:
@@ -197,10 +197,10 @@ class Candidates:
 
     def __init__(self, gazetteer: Gazetteer) -> None:
         self.gazetteer = gazetteer
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, NameCandidates] = {}
         self._rows = 0
 
-    def of(self, name: str) -> Table:
+    def of(self, name: str) -> NameCandidates:
         table = self._tables.get(name)
         if table is None:
             if self._rows > _CACHED_ROWS:
@@ -209,7 +209,7 @@ class Candidates:
             self._rows += len(table) + 1
         return table
 
-    def _find(self, name: str) -> Table:
+    def _find(self, name: str) -> NameCandidates:
         if matches := self.gazetteer.lookup(name):
             return tabulate(matches, normalise(name))
         # "#NewYork"

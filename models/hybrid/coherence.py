@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topolocate.models.geodesy import EARTH_RADIUS_KM, Floats
+from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats
 from topolocate.models.hybrid.candidates import COUNTRY, COUNTY, REGION, STATE, Col
-from topolocate.models.hybrid.sheet import Ints, Sheet
+from topolocate.models.hybrid.table import CandidateTable, Ints
 
 RELATIONS = (
     "within_30",
@@ -30,10 +30,10 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
     return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
 
 
-def _pairs(sheet: Sheet, rows: Ints, others: Ints) -> Iterator[tuple[Ints, Ints]]:
+def _pairs(table: CandidateTable, rows: Ints, others: Ints) -> Iterator[tuple[Ints, Ints]]:
     """Each of `rows` with each of `others` in its passage that belongs to another name."""
-    passage, name = sheet.passage[sheet.owner], sheet.names[sheet.owner]
-    bounds = np.searchsorted(passage[others], np.arange(len(sheet.passages) + 1))
+    passage, name = table.passage[table.owner], table.names[table.owner]
+    bounds = np.searchsorted(passage[others], np.arange(len(table.passages) + 1))
     first, sizes = bounds[passage[rows]], np.diff(bounds)[passage[rows]]
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _PAIRS)) + 1
     for part in np.split(np.arange(len(rows)), cuts):
@@ -49,24 +49,26 @@ def _runs(*keys: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([[True], changed]))
 
 
-def closeness(sheet: Sheet, a: Ints, b: Ints) -> Floats:
+def closeness(table: CandidateTable, a: Ints, b: Ints) -> Floats:
     """How close two referents come in the text, if they are ever adjacent."""
-    pair = a * len(sheet.referents) + b
-    at = np.searchsorted(sheet.links, pair)
-    return sheet.closeness[at] * (sheet.links[at] == pair)
+    pair = a * len(table.referents) + b
+    at = np.searchsorted(table.links, pair)
+    return table.closeness[at] * (table.links[at] == pair)
 
 
-def coherence(sheet: Sheet, weights: Floats, rows: Ints, *, hopeful: bool) -> dict[str, Floats]:
+def coherence(
+    table: CandidateTable, weights: Floats, rows: Ints, *, hopeful: bool
+) -> dict[str, Floats]:
     """Each relation summed over the other referents, and over the adjacent ones alone.
 
     `weights` are the candidates' probabilities so far. A `hopeful` count gives an unlikely one
     more than its share, so that two small towns side by side can find each other.
     """
-    columns = np.ascontiguousarray(sheet.rows[:, : Col.POPULATION].T)
+    columns = np.ascontiguousarray(table.rows[:, : Col.POPULATION].T)
     x, y, z, country, admin1, admin2, sort, radius = columns
     overall, adjacent = np.zeros((2, len(RELATIONS), len(weights)), np.float32)
     nearest = np.full(len(weights), 20_000.0)
-    for i, j in _pairs(sheet, rows, np.flatnonzero(weights > _LEAST_WEIGHT)):
+    for i, j in _pairs(table, rows, np.flatnonzero(weights > _LEAST_WEIGHT)):
         cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
         km = (EARTH_RADIUS_KM * np.sqrt(np.maximum(2 - 2 * cosine, 0))).astype(np.float32)
         own, other, reach = sort[i], sort[j], radius[j]
@@ -92,13 +94,13 @@ def coherence(sheet: Sheet, weights: Floats, rows: Ints, *, hopeful: bool) -> di
             dtype=np.float32,
         )
         relations *= weights[j].astype(np.float32)
-        by_referent = _runs(i, sheet.owner[j])
+        by_referent = _runs(i, table.owner[j])
         support = np.add.reduceat(relations, by_referent, axis=1)
         if hopeful:
             support = np.log1p(30 * support) / np.float32(np.log1p(30))
-        row, referent = i[by_referent], sheet.owner[j[by_referent]]
+        row, referent = i[by_referent], table.owner[j[by_referent]]
         by_row = _runs(row)
-        close = closeness(sheet, sheet.owner[row], referent).astype(np.float32)
+        close = closeness(table, table.owner[row], referent).astype(np.float32)
         overall[:, row[by_row]] = np.add.reduceat(support, by_row, axis=1)
         adjacent[:, row[by_row]] = np.maximum.reduceat(support * close, by_row, axis=1)
         gap = np.where(weights[j] > 0.3, np.maximum(km - reach * ~small, 0) + 100 * ~small, 20_000)
@@ -110,22 +112,22 @@ def coherence(sheet: Sheet, weights: Floats, rows: Ints, *, hopeful: bool) -> di
     }
 
 
-def anchors(sheet: Sheet, weights: Floats, centrality: Floats) -> Ints:
+def anchors(table: CandidateTable, weights: Floats, centrality: Floats) -> Ints:
     """Two rows of other names for each referent to fall back on, or -1 where there is none.
 
     The first is the passage's most central small place, the second the nearest in the text.
     """
-    chosen = np.full((len(sheet.referents), 2), -1)
-    best = sheet.best(weights)
+    chosen = np.full((len(table.referents), 2), -1)
+    best = table.best(weights)
     best = best[weights[best] > 0]
-    sort, orphan = sheet[Col.SORT], sheet.trait("orphan")
-    for i, j in _pairs(sheet, sheet.starts, best):
-        a, b = sheet.owner[i], sheet.owner[j]
-        size = np.log1p(sheet[Col.RADIUS][j] / 50)
+    sort, orphan = table[Col.SORT], table.mention_feature("orphan")
+    for i, j in _pairs(table, table.starts, best):
+        a, b = table.owner[i], table.owner[j]
+        size = np.log1p(table[Col.RADIUS][j] / 50)
         central = weights[j] * (1 + centrality[j]) - size
         # The state or country that follows a name says where it is, however large.
         holder = orphan[i] * (sort[j] <= STATE)
-        near = closeness(sheet, a, b) * (2 + 2 * holder) + 0.3 * central
+        near = closeness(table, a, b) * (2 + 2 * holder) + 0.3 * central
         runs = _runs(a)
         sizes = np.diff(np.append(runs, len(a)))
         for column, score in enumerate((central, near)):

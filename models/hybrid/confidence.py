@@ -2,29 +2,29 @@
 
 import numpy as np
 
-from topolocate.models.geodesy import NEAR_KM, Floats, cosine_within
+from topolocate.models.geo.geodesy import NEAR_KM, Floats, cosine_within
 from topolocate.models.hybrid.coherence import spans
 from topolocate.models.hybrid.features import Features
 from topolocate.models.hybrid.ranker import Weights
-from topolocate.models.hybrid.sheet import Ints, Sheet
+from topolocate.models.hybrid.table import CandidateTable, Ints
 
 #: Starting weights, as for the ranker.
-BELIEFS = {"constant": -0.5, "mass": 0.5, "fallback": -2.0, "loose": -1.5, "dissent": -3.0}
+PRIOR_WEIGHTS = {"constant": -0.5, "mass": 0.5, "fallback": -2.0, "loose": -1.5, "dissent": -3.0}
 _SHRINKAGE = 2.0
 
 
-def decide(sheet: Sheet, probabilities: Floats) -> tuple[Ints, Floats]:
+def decide(table: CandidateTable, probabilities: Floats) -> tuple[Ints, Floats]:
     """Each referent's winning row, and the probability that lies within 161 km of it.
 
     A town and its county of the same name share probability, and should not lose by that.
     """
     rows = np.flatnonzero(probabilities > 1e-4)
-    counts = np.bincount(sheet.owner[rows], minlength=len(sheet.referents))
-    sizes, first = counts[sheet.owner[rows]], (np.cumsum(counts) - counts)[sheet.owner[rows]]
+    counts = np.bincount(table.owner[rows], minlength=len(table.referents))
+    sizes, first = counts[table.owner[rows]], (np.cumsum(counts) - counts)[table.owner[rows]]
     i, j = np.repeat(rows, sizes), rows[spans(first, sizes)]
-    near = (sheet.rows[i, :3] * sheet.rows[j, :3]).sum(axis=1) >= cosine_within(NEAR_KM)
+    near = (table.rows[i, :3] * table.rows[j, :3]).sum(axis=1) >= cosine_within(NEAR_KM)
     mass = np.bincount(i, near * probabilities[j], minlength=len(probabilities))
-    winners = sheet.best(mass + 0.5 * probabilities)
+    winners = table.best(mass + 0.5 * probabilities)
     return winners, mass[winners].astype(float)
 
 
@@ -68,13 +68,13 @@ def confidence(found: Features, weights: Weights) -> Floats:
 
 
 def fit_confidence(found: Features, right: Floats, weight: Floats) -> Weights:
-    """Logistic regression by Newton's method, pulled towards BELIEFS."""
+    """Logistic regression by Newton's method, pulled towards PRIOR_WEIGHTS."""
     x = np.array(list(found.values())).T
-    belief = np.array([BELIEFS.get(name, 0.0) for name in found])
-    w = np.zeros(len(belief))
+    prior = np.array([PRIOR_WEIGHTS.get(name, 0.0) for name in found])
+    w = np.zeros(len(prior))
     for _ in range(25):
         p = 1 / (1 + np.exp(-x @ w))
-        slope = (weight * (p - right)) @ x + _SHRINKAGE * (w - belief)
+        slope = (weight * (p - right)) @ x + _SHRINKAGE * (w - prior)
         curve = (x.T * weight * p * (1 - p)) @ x + _SHRINKAGE * np.eye(len(w))
         w -= np.linalg.solve(curve, slope)
     return {name: round(float(value), 5) for name, value in zip(found, w, strict=True)}

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.geodesy import Floats
+from topolocate.models.geo.geodesy import Floats
 
 
 class Forest:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.gazetteer import USER
-from topolocate.models.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
-from topolocate.models.hybrid.candidates import Col, Table, distances_km, points
-from topolocate.models.hybrid.likeness import Likeness
+from topolocate.models.gazetteer.lookup import USER
+from topolocate.models.geo.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
+from topolocate.models.hybrid.candidates import Col, NameCandidates, distances_km, points
+from topolocate.models.hybrid.similarity import TrigramIndex
 from topolocate.schemas.records import Place, Toponym
 
 Point = tuple[float, float]
@@ -54,7 +54,7 @@ def fit_of(rows: Floats, places: Iterable[Place], gold: Toponym) -> Floats:
     return np.where(same, 10.0, fit)
 
 
-def identify(table: Table, gold: Toponym) -> Place | None:
+def identify(table: NameCandidates, gold: Toponym) -> Place | None:
     """The entry that a gold toponym means, if any is close enough to be the same place."""
     if not len(table):
         return None
@@ -103,7 +103,7 @@ class Memory:
             {place.id: _convention(place, found, transfer) for place, found in votes.items()},
         )
 
-    def recall(self, key: str, name: str, table: Table) -> Table:
+    def recall(self, key: str, name: str, table: NameCandidates) -> NameCandidates:
         """The table with the name's uses counted, and a row for each use that it lacks."""
         uses = self.names.get(key)
         if not uses:
@@ -121,13 +121,13 @@ class Memory:
         near = distances_km(rows, used) < NEAR_KM
         rows[:, Col.REMEMBERED_NEAR] = (near * used[:, Col.REMEMBERED]).sum(axis=1)
         rows[:, Col.NAME_SEEN] = counts.total()
-        return Table([*table.places, *added.places], rows)
+        return NameCandidates([*table.places, *added.places], rows)
 
-    def _recall_alike(self, key: str, name: str, table: Table) -> Table:
+    def _recall_alike(self, key: str, name: str, table: NameCandidates) -> NameCandidates:
         """For a new name, the places of names spelt like it: "Apache Pass Staton"."""
         alike = [
             (use[:2], cosine)
-            for other, cosine in self._likeness.nearest(key, _MAX_ALIKE)
+            for other, cosine in self._similar.nearest(key, _MAX_ALIKE)
             for use in self.names[other][:2]
         ]
         if not alike:
@@ -136,11 +136,11 @@ class Memory:
         added = points(name, where)
         rows = np.concatenate([table.rows, added.rows])
         rows[:, Col.ALIKE] = ((distances_km(rows, added.rows) < 40) * cosines).max(axis=1)
-        return Table([*table.places, *added.places], rows)
+        return NameCandidates([*table.places, *added.places], rows)
 
     @cached_property
-    def _likeness(self) -> Likeness:
-        return Likeness(self.names)
+    def _similar(self) -> TrigramIndex:
+        return TrigramIndex(self.names)
 
     @cached_property
     def _densities(self) -> Floats:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.geodesy import Floats
-from topolocate.models.hybrid.features import BELIEFS, RISING, Features
+from topolocate.models.geo.geodesy import Floats
+from topolocate.models.hybrid.features import MONOTONE, PRIOR_WEIGHTS, Features
 from topolocate.models.hybrid.forest import Forest
-from topolocate.models.hybrid.sheet import Ints
+from topolocate.models.hybrid.table import Ints
 from topolocate.schemas.hybrid import HybridSettings
 
 Matrix = NDArray[np.float32]
@@ -24,7 +24,7 @@ MARGIN = 9.0
 class Choices:
     """Training examples: runs of rows, of which some are right."""
 
-    rows: Ints  # of the sheet
+    rows: Ints  # of the table
     starts: Ints  # of each run, among those rows
     run: Ints  # of each row
     target: Floats  # sums to 1 in each run
@@ -54,13 +54,13 @@ def linear(features: Features, weights: Weights) -> Floats:
 
 
 def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weights:
-    """A conditional logit, pulled towards BELIEFS. A rising feature's weight stays at 0 or more."""
+    """A conditional logit, pulled towards PRIOR_WEIGHTS. No MONOTONE weight is negative."""
     from scipy.optimize import minimize
 
     names = [name for name in features if not name.startswith("text_")]
-    belief = np.array([BELIEFS.get(name, 0.0) for name in names])
+    prior = np.array([PRIOR_WEIGHTS.get(name, 0.0) for name in names])
     if not len(choices.rows):
-        return dict(zip(names, belief.tolist(), strict=True))
+        return dict(zip(names, prior.tolist(), strict=True))
     x = matrix(features, names, choices.rows).astype(float)
     # Only differences within a run matter, and scaling them makes the search converge sooner.
     x -= x[choices.starts][choices.run]
@@ -69,15 +69,15 @@ def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weight
 
     def loss(w: Floats) -> tuple[float, Floats]:
         p = choices.probabilities(x @ w)
-        away = w / scale - belief
+        away = w / scale - prior
         value = -(choices.weight * choices.target * np.log(p + 1e-300)).sum()
         slope = (choices.weight * (p - choices.target)) @ x
         return value + shrinkage / 2 * away @ away, slope + shrinkage * away / scale
 
-    bounds = [(0 if name in RISING else None, None) for name in names]
+    bounds = [(0 if name in MONOTONE else None, None) for name in names]
     options = {"maxiter": 100, "ftol": 1e-5}
     found = minimize(
-        loss, belief * scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        loss, prior * scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
     return {name: round(float(w), 5) for name, w in zip(names, found.x / scale, strict=True)}
 
@@ -105,7 +105,7 @@ def fit_trees(
         "lambda_l2": 10.0,
         "feature_fraction": 0.4,
         "max_bin": 31,
-        "monotone_constraints": [int(name in RISING) for name in names],
+        "monotone_constraints": [int(name in MONOTONE) for name in names],
         "feature_pre_filter": False,
         "seed": settings.seed,
         # Sums made by several threads differ in their last bits, and then so do the trees.

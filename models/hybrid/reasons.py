@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from topolocate.models.geodesy import NEAR_KM, Floats
+from topolocate.models.geo.geodesy import NEAR_KM, Floats
 from topolocate.models.hybrid import candidates as sorts
 from topolocate.models.hybrid.candidates import Col, distances_km, inside
-from topolocate.models.hybrid.sheet import Ints, Sheet
+from topolocate.models.hybrid.table import CandidateTable, Ints
 from topolocate.schemas.records import Alternative, Place
 
 _RUNNERS_UP = 4
@@ -25,32 +25,32 @@ def _label(place: Place) -> str:
     return ", ".join(dict.fromkeys(part for part in parts if part))
 
 
-def _rivals(sheet: Sheet, probabilities: Floats, winner: int) -> list[int]:
-    referent = sheet.owner[winner]
-    rows = range(sheet.starts[referent], np.searchsorted(sheet.owner, referent, side="right"))
-    others = (row for row in rows if row != winner and not sheet.rows[row, Col.FALLBACK])
+def _rivals(table: CandidateTable, probabilities: Floats, winner: int) -> list[int]:
+    referent = table.owner[winner]
+    rows = range(table.starts[referent], np.searchsorted(table.owner, referent, side="right"))
+    others = (row for row in rows if row != winner and not table.rows[row, Col.FALLBACK])
     return sorted(others, key=lambda row: -probabilities[row])
 
 
 def runners_up(
-    sheet: Sheet, probabilities: Floats, winner: int, confidence: float
+    table: CandidateTable, probabilities: Floats, winner: int, confidence: float
 ) -> tuple[Alternative, ...]:
-    rows = _rivals(sheet, probabilities, winner)[:_RUNNERS_UP]
+    rows = _rivals(table, probabilities, winner)[:_RUNNERS_UP]
     shares = probabilities[rows]
     # Distant rivals cannot have more than the calibrated confidence leaves them.
-    far = distances_km(sheet.rows[rows], sheet.rows[[winner]])[:, 0] > NEAR_KM
+    far = distances_km(table.rows[rows], table.rows[[winner]])[:, 0] > NEAR_KM
     shares[far] *= min(1, (1 - confidence) / max(shares[far].sum(), 1e-12))
-    places = zip((sheet.places[row] for row in rows), shares.round(4).tolist(), strict=True)
+    places = zip((table.places[row] for row in rows), shares.round(4).tolist(), strict=True)
     return tuple(Alternative(_label(p), p.lat, p.lon, share) for p, share in places)
 
 
-def _company(sheet: Sheet, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
+def _company(table: CandidateTable, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
     """How the passage's other answers relate to the first row of `pair` and not to the second."""
-    number = sheet.passage[referent]
-    span = winners[slice(*np.searchsorted(sheet.passage, [number, number + 1]))]
-    others = span[(sheet.names[sheet.owner[span]] != sheet.names[referent])]
-    others = others[sheet.rows[others, Col.FALLBACK] == 0]
-    rows = sheet.rows[others]
+    number = table.passage[referent]
+    span = winners[slice(*np.searchsorted(table.passage, [number, number + 1]))]
+    others = span[(table.names[table.owner[span]] != table.names[referent])]
+    others = others[table.rows[others, Col.FALLBACK] == 0]
+    rows = table.rows[others]
     large = rows[:, Col.SORT] <= sorts.COUNTY
     holds, held = (
         inside(pair, rows) & large,
@@ -59,21 +59,23 @@ def _company(sheet: Sheet, winners: Ints, referent: int, pair: Floats) -> Iterat
     near = (distances_km(pair, rows) < NEAR_KM) & ~large & ~held
     for phrase, related in (("lies in", holds), ("contains", held), ("is near", near)):
         chosen = others[related[0] & ~related[1:].any(axis=0)]
-        names = list(dict.fromkeys(sheet.places[row].name for row in chosen))[:3]
+        names = list(dict.fromkeys(table.places[row].name for row in chosen))[:3]
         if any(names):
             yield f"It {phrase} {', '.join(filter(None, names))}, which the text also names."
 
 
-def reasons(sheet: Sheet, probabilities: Floats, winners: Ints, referent: int) -> tuple[str, ...]:
-    winner, about = winners[referent], sheet.referents[referent]
-    place, row = sheet.places[winner], sheet.rows[winner]
+def reasons(
+    table: CandidateTable, probabilities: Floats, winners: Ints, referent: int
+) -> tuple[str, ...]:
+    winner, about = winners[referent], table.referents[referent]
+    place, row = table.places[winner], table.rows[winner]
     if not probabilities[winner]:
         return ("The name is unknown, and the text names no other place.",)
-    rivals = _rivals(sheet, probabilities, winner)
+    rivals = _rivals(table, probabilities, winner)
     if row[Col.FALLBACK]:
         cause = "No place of this name fits the text" if rivals else "The name is unknown"
         return (f"{cause}, so it is put at {_label(place)}, which the text also names.",)
-    pair = sheet.rows[[winner, *rivals[:1]]]
+    pair = table.rows[[winner, *rivals[:1]]]
     lead = row - (pair[1] if rivals else 0)
     said = []
     if row[Col.USER]:
@@ -83,9 +85,9 @@ def reasons(sheet: Sheet, probabilities: Floats, winners: Ints, referent: int) -
     if lead[Col.HOLDS] > 0 and about.around:
         said.append(f'The name follows "{about.around.inner}", which lies in it.')
     for cue, (sort, words) in _CUED.items():
-        if sheet.trait(cue)[winner] and row[Col.SORT] == sort and lead[Col.SORT]:
+        if table.mention_feature(cue)[winner] and row[Col.SORT] == sort and lead[Col.SORT]:
             said.append(f"The wording suggests {words}.")
-    said += _company(sheet, winners, referent, pair)
+    said += _company(table, winners, referent, pair)
     if lead[Col.REMEMBERED] > 0:
         counts = int(row[Col.REMEMBERED]), int(row[Col.NAME_SEEN])
         said.append("Training put the name here in {} of {} documents.".format(*counts))

@@ -6,15 +6,15 @@ from typing import Protocol
 
 import numpy as np
 
-from topolocate.models.geodesy import Floats
+from topolocate.models.geo.geodesy import Floats
 from topolocate.models.hybrid.candidates import Candidates, Col
 from topolocate.models.hybrid.confidence import confidence, decide, evidence
 from topolocate.models.hybrid.features import Features, first_pass, second_pass
 from topolocate.models.hybrid.memory import Memory, Point
 from topolocate.models.hybrid.ranker import MARGIN, Ranker, Weights, linear
-from topolocate.models.hybrid.reading import Passage, read
 from topolocate.models.hybrid.reasons import reasons, runners_up
-from topolocate.models.hybrid.sheet import Ints, Regions, Sheet, lay_out
+from topolocate.models.hybrid.referents import Passage, read
+from topolocate.models.hybrid.table import CandidateTable, Ints, Regions, lay_out
 from topolocate.schemas.records import Document, Prediction
 
 #: No corpus shows how to weigh a user's own places. They are there to be used, so they get these
@@ -24,51 +24,55 @@ USER_BONUS = 12.0
 #: be understood, so in a brief text the prior counts this much more than training says.
 FAME = 1.2
 _MOST_LAG = 3.0
-_SORT_CUES = ("town", "state", "county", "water", "country", "orphan")
-_REFERENTS = 2000  # on one sheet
+_SORT_CONTEXTS = ("town", "state", "county", "water", "country", "orphan")
+_REFERENTS = 2000  # on one table
 
 
-class Network(Protocol):
+class RegionModel(Protocol):
     def regions(self, documents: Sequence[Document]) -> Regions: ...
 
 
-def _preference(sheet: Sheet) -> Floats:
+def _preference(table: CandidateTable) -> Floats:
     """The log-odds that are not learned."""
-    stated = sheet[Col.INSIDE] + sheet[Col.HOLDS]
-    own = sheet[Col.USER] * (stated >= sheet.top(stated))
-    named = sheet[Col.FALLBACK] == 0
-    prior = np.where(named, sheet[Col.PRIOR], 0)
-    lag = (sheet.top(prior) - prior).clip(max=_MOST_LAG)
+    stated = table[Col.INSIDE] + table[Col.HOLDS]
+    own = table[Col.USER] * (stated >= table.top(stated))
+    named = table[Col.FALLBACK] == 0
+    prior = np.where(named, table[Col.PRIOR], 0)
+    lag = (table.top(prior) - prior).clip(max=_MOST_LAG)
     # Any evidence about the name itself knows better than fame.
-    told = sheet.top(stated + sheet[Col.NAME_SEEN]) + sum(map(sheet.trait, _SORT_CUES))
-    return USER_BONUS * own - FAME * sheet.trait("brief") * lag * (told == 0)
+    told = table.top(stated + table[Col.NAME_SEEN]) + sum(
+        map(table.mention_feature, _SORT_CONTEXTS)
+    )
+    return USER_BONUS * own - FAME * table.mention_feature("brief") * lag * (told == 0)
 
 
-def first_answers(sheet: Sheet, features: Features, weights: Weights) -> Floats:
-    scores = linear(features, weights) + _preference(sheet)
-    return sheet.softmax(np.where(sheet[Col.FALLBACK] == 0, scores, -np.inf))
+def first_answers(table: CandidateTable, features: Features, weights: Weights) -> Floats:
+    scores = linear(features, weights) + _preference(table)
+    return table.softmax(np.where(table[Col.FALLBACK] == 0, scores, -np.inf))
 
 
-def contenders(sheet: Sheet, scores: Floats) -> Floats:
+def contenders(table: CandidateTable, scores: Floats) -> Floats:
     """The scores, with minus infinity for the rows that are too far behind to win."""
-    return np.where(scores > sheet.top(scores) - MARGIN, scores, -np.inf)
+    return np.where(scores > table.top(scores) - MARGIN, scores, -np.inf)
 
 
-def rank(sheet: Sheet, features: Features, unused: Floats, ranker: Ranker) -> Floats:
+def rank(table: CandidateTable, features: Features, unused: Floats, ranker: Ranker) -> Floats:
     """Each row's final probability."""
-    scores = contenders(sheet, linear(features, ranker.second) + unused + _preference(sheet))
+    scores = contenders(table, linear(features, ranker.second) + unused + _preference(table))
     live = np.isfinite(scores)
-    rows = np.flatnonzero(live & (sheet.total(live * 1.0) > 1))
+    rows = np.flatnonzero(live & (table.total(live * 1.0) > 1))
     scores[rows] += ranker.correction(features, rows)
-    return sheet.softmax(scores)
+    return table.softmax(scores)
 
 
-def settle(sheet: Sheet, winners: Ints, memories: Sequence[Memory]) -> tuple[list[Point], Floats]:
+def settle(
+    table: CandidateTable, winners: Ints, memories: Sequence[Memory]
+) -> tuple[list[Point], Floats]:
     """Each winner's point, by the convention of training if there is one, and its agreement."""
     points, agreement = [], np.full(len(winners), np.nan)
     for referent, row in enumerate(winners.tolist()):
-        place = sheet.places[row]
-        convention = memories[sheet.passage[referent]].conventions.get(place.id)
+        place = table.places[row]
+        convention = memories[table.passage[referent]].conventions.get(place.id)
         points.append(convention[:2] if convention else (place.lat, place.lon))
         if convention:
             agreement[referent] = convention.agreement
@@ -81,7 +85,7 @@ class Hybrid:
     memory: Memory
     ranker: Ranker
     calibration: Weights
-    network: Network | None = None
+    network: RegionModel | None = None
 
     def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
         regions = self.network.regions(documents) if self.network else None
@@ -118,19 +122,19 @@ class Hybrid:
         self, passages: Sequence[Passage], regions: Sequence[Regions | None], explain: bool
     ) -> Iterator[Prediction]:
         memories = [self.memory] * len(passages)
-        sheet = lay_out(passages, memories, regions)
-        first = first_pass(sheet)
-        features, unused = second_pass(sheet, first, first_answers(sheet, first, self.ranker.first))
-        probabilities = rank(sheet, features, unused, self.ranker)
-        winners, mass = decide(sheet, probabilities)
-        points, agreement = settle(sheet, winners, memories)
+        table = lay_out(passages, memories, regions)
+        first = first_pass(table)
+        features, unused = second_pass(table, first, first_answers(table, first, self.ranker.first))
+        probabilities = rank(table, features, unused, self.ranker)
+        winners, mass = decide(table, probabilities)
+        points, agreement = settle(table, winners, memories)
         sure = confidence(evidence(features, winners, mass, agreement), self.calibration)
         # Calibration has never met a user's place, and would take it for an obscure one.
-        sure = np.where(sheet[Col.USER][winners] > 0, np.minimum(mass, 0.95), sure)
+        sure = np.where(table[Col.USER][winners] > 0, np.minimum(mass, 0.95), sure)
 
         answers: list[tuple] = []
         for referent, row in enumerate(winners.tolist()):
-            place = sheet.places[row]
+            place = table.places[row]
             answer = (*points[referent], round(float(sure[referent]), 4))
             if not probabilities[row]:
                 answers.append(())
@@ -152,9 +156,9 @@ class Hybrid:
                     prediction = replace(
                         prediction,
                         alternatives=runners_up(
-                            sheet, probabilities, winners[referent], sure[referent]
+                            table, probabilities, winners[referent], sure[referent]
                         ),
-                        reasons=reasons(sheet, probabilities, winners, referent),
+                        reasons=reasons(table, probabilities, winners, referent),
                     )
                 yield prediction
             base += len(passage.referents)

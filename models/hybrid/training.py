@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from topolocate.models.folds import assign_folds
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.geodesy import NEAR_KM, Floats, great_circle_km, to_vectors
+from topolocate.models.evaluation.folds import assign_folds
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.geo.geodesy import NEAR_KM, Floats, great_circle_km, to_vectors
 from topolocate.models.hybrid.candidates import Candidates, Col
 from topolocate.models.hybrid.confidence import decide, evidence, fit_confidence
 from topolocate.models.hybrid.features import first_pass, second_pass
 from topolocate.models.hybrid.memory import Memory, Sighting, fit_of, identify
 from topolocate.models.hybrid.ranker import Choices, Ranker, fit_linear, fit_trees, linear
-from topolocate.models.hybrid.reading import Passage, read
+from topolocate.models.hybrid.referents import Passage, read
 from topolocate.models.hybrid.resolver import Hybrid, contenders, first_answers, rank, settle
-from topolocate.models.hybrid.sheet import Regions, Sheet, lay_out
+from topolocate.models.hybrid.table import CandidateTable, Regions, lay_out
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.schemas.records import Document, Toponym
@@ -62,15 +62,15 @@ def _sightings(passages: list[Passage], corpus: int) -> list[Sighting]:
     return list(dict.fromkeys(found))
 
 
-def _fits(sheet: Sheet, golds: list[list[Toponym]]) -> Floats:
+def _fits(table: CandidateTable, golds: list[list[Toponym]]) -> Floats:
     """The share of its referent's gold toponyms that each row answers."""
-    fits = np.zeros(len(sheet.rows))
-    ends = [*sheet.starts[1:], len(fits)]
-    live = (sheet[Col.FALLBACK] == 0) | np.array([bool(place.name) for place in sheet.places])
-    for start, end, gold in zip(sheet.starts, ends, golds, strict=True):
-        rows = sheet.rows[start:end]
+    fits = np.zeros(len(table.rows))
+    ends = [*table.starts[1:], len(fits)]
+    live = (table[Col.FALLBACK] == 0) | np.array([bool(place.name) for place in table.places])
+    for start, end, gold in zip(table.starts, ends, golds, strict=True):
+        rows = table.rows[start:end]
         for toponym, count in _distinct(gold):
-            fit = fit_of(rows, sheet.places[start:end], toponym) * live[start:end]
+            fit = fit_of(rows, table.places[start:end], toponym) * live[start:end]
             # A fallback point is right only for want of the place itself.
             if fit[rows[:, Col.FALLBACK] == 0].any():
                 fit[rows[:, Col.FALLBACK] > 0] = 0
@@ -121,14 +121,14 @@ def train(
 
     held_out = {number: memory(number) for number in {part(example) for example in examples}}
     memories = [held_out[part(example)] for _, example in passages]
-    sheet = lay_out([p for p, _ in passages], memories, [e.regions for _, e in passages])
-    owners = [passages[number][1] for number in sheet.passage]
+    table = lay_out([p for p, _ in passages], memories, [e.regions for _, e in passages])
+    owners = [passages[number][1] for number in table.passage]
     # Sums made by several threads differ in their last bits.
     with threadpool_limits(1):
-        ranker, calibration = _fit(sheet, owners, memories, settings, transfer)
+        ranker, calibration = _fit(table, owners, memories, settings, transfer)
     model = Hybrid(candidates, memory(None), ranker, calibration)
-    counts = {"documents": len(examples), "referents": len(sheet.referents)}
-    return model, counts | {"candidates": int((sheet[Col.FALLBACK] == 0).sum())}
+    counts = {"documents": len(examples), "referents": len(table.referents)}
+    return model, counts | {"candidates": int((table[Col.FALLBACK] == 0).sum())}
 
 
 def _weights(owners: list[Example], mentions: Floats, transfer: bool) -> Floats:
@@ -141,37 +141,37 @@ def _weights(owners: list[Example], mentions: Floats, transfer: bool) -> Floats:
 
 
 def _fit(
-    sheet: Sheet,
+    table: CandidateTable,
     owners: list[Example],
     memories: list[Memory],
     settings: HybridSettings,
     transfer: bool,
 ) -> tuple[Ranker, dict[str, float]]:
-    golds = [gold for passage in sheet.passages for gold in _gold(passage)]
+    golds = [gold for passage in table.passages for gold in _gold(passage)]
     mentions = np.array([len(gold) for gold in golds], float)
     weight = _weights(owners, mentions, transfer)
 
-    first = first_pass(sheet)
-    fits = _fits(sheet, golds)
-    named = Choices.among(sheet[Col.FALLBACK] == 0, sheet.owner, fits, weight)
+    first = first_pass(table)
+    fits = _fits(table, golds)
+    named = Choices.among(table[Col.FALLBACK] == 0, table.owner, fits, weight)
     first_weights = fit_linear(first, named, settings.shrinkage)
-    features, unused = second_pass(sheet, first, first_answers(sheet, first, first_weights))
-    fits = _fits(sheet, golds)
+    features, unused = second_pass(table, first, first_answers(table, first, first_weights))
+    fits = _fits(table, golds)
     second = fit_linear(
-        features, Choices.among(unused == 0, sheet.owner, fits, weight), settings.shrinkage
+        features, Choices.among(unused == 0, table.owner, fits, weight), settings.shrinkage
     )
-    scores = contenders(sheet, linear(features, second) + unused)
+    scores = contenders(table, linear(features, second) + unused)
 
     def ranker(weight: Floats) -> Ranker:
-        choices = Choices.among(np.isfinite(scores), sheet.owner, fits, weight)
+        choices = Choices.among(np.isfinite(scores), table.owner, fits, weight)
         return Ranker(first_weights, second, fit_trees(features, scores, choices, settings))
 
     # Confidence is learned from the answers of trees that did not see those documents.
     half = np.array([example.fold % 2 for example in owners])
-    halves = [rank(sheet, features, unused, ranker(weight * (half != h))) for h in (0, 1)]
-    probabilities = np.where(half[sheet.owner] == 0, *halves)
-    winners, mass = decide(sheet, probabilities)
-    points, agreement = settle(sheet, winners, memories)
+    halves = [rank(table, features, unused, ranker(weight * (half != h))) for h in (0, 1)]
+    probabilities = np.where(half[table.owner] == 0, *halves)
+    winners, mass = decide(table, probabilities)
+    points, agreement = settle(table, winners, memories)
     referent = np.repeat(np.arange(len(golds)), mentions.astype(int))
     truth = to_vectors(*np.array([(t.lat, t.lon) for gold in golds for t in gold]).T)
     near = great_circle_km(to_vectors(*np.array(points).T)[referent], truth) <= NEAR_KM

@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from embedded.atlas import Atlas, Draft
+from embedded.atlas import Atlas, DraftPlace
 
 #: The airports of a city this large are known without its name: "Heathrow", "Schiphol".
 METROPOLIS = 700_000
@@ -19,7 +19,7 @@ def add_airports(atlas: Atlas, sources: Path) -> None:
         name, city, point = row["name"], row["city"], (float(row["lat"]), float(row["lon"]))
         if not re.search(r"Airport|Air (Force )?Base", name) or re.search("[/(]", name):
             continue
-        airport = atlas.add(Draft(f"icao:{row['icao']}", name, "AIRP", *point, row["country"]))
+        airport = atlas.add(DraftPlace(f"icao:{row['icao']}", name, "AIRP", *point, row["country"]))
         atlas.situate(airport, county=True)
         short = re.sub(" (International|Regional|Municipal)", "", name)
         airport.also([short])

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from scipy.spatial import KDTree
 
-from topolocate.models.geodesy import great_circle_km, to_vectors
+from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 
 
 @dataclass(eq=False)
-class Draft:
+class DraftPlace:
     id: str
     name: str
     feature: str
@@ -58,22 +58,24 @@ def is_latin(name: str) -> bool:
     return name.isascii() or all("LATIN" in unicodedata.name(c, "") for c in name if c.isalpha())
 
 
-def km(a: Draft, b: Draft) -> float:
+def km(a: DraftPlace, b: DraftPlace) -> float:
     return float(great_circle_km(to_vectors(a.lat, a.lon), to_vectors(b.lat, b.lon)))
 
 
 class Atlas:
     def __init__(self) -> None:
-        self.places: dict[str, Draft] = {}
-        self.countries: dict[str, Draft] = {}  # by ISO code
-        self.divisions: dict[str, Draft] = {}  # by GeoNames code, such as US.TX.277
-        self.towns: list[Draft] = []
-        self.members: dict[str, list[Draft]] = defaultdict(list)  # a division's towns, by its id
+        self.places: dict[str, DraftPlace] = {}
+        self.countries: dict[str, DraftPlace] = {}  # by ISO code
+        self.divisions: dict[str, DraftPlace] = {}  # by GeoNames code, such as US.TX.277
+        self.towns: list[DraftPlace] = []
+        self.members: dict[str, list[DraftPlace]] = defaultdict(
+            list
+        )  # a division's towns, by its id
 
-    def add(self, draft: Draft) -> Draft:
+    def add(self, draft: DraftPlace) -> DraftPlace:
         return self.places.setdefault(draft.id, draft)
 
-    def by_name(self, *, alternates: bool) -> dict[str, list[Draft]]:
+    def by_name(self, *, alternates: bool) -> dict[str, list[DraftPlace]]:
         """Located places under their lower-cased names, most populous first."""
         index = defaultdict(list)
         for place in sorted(self.places.values(), key=lambda p: -p.population):
@@ -87,10 +89,10 @@ class Atlas:
     def _tree(self) -> KDTree:
         return KDTree(to_vectors([t.lat for t in self.towns], [t.lon for t in self.towns]))
 
-    def nearest_town(self, place: Draft) -> Draft:
+    def nearest_town(self, place: DraftPlace) -> DraftPlace:
         return self.towns[self._tree.query(to_vectors(place.lat, place.lon))[1]]
 
-    def situate(self, place: Draft, *, county: bool = False) -> None:
+    def situate(self, place: DraftPlace, *, county: bool = False) -> None:
         """Take the divisions that a source leaves out from the nearest town."""
         town = self.nearest_town(place)
         if km(place, town) < 150 and place.country in (None, town.country):

@@ -9,8 +9,8 @@ import numpy as np
 import shapefile
 import shapely
 
-from embedded.atlas import Atlas, Draft, km
-from topolocate.models.geodesy import to_degrees, to_vectors
+from embedded.atlas import Atlas, DraftPlace, km
+from topolocate.models.geo.geodesy import to_degrees, to_vectors
 
 KM_PER_DEGREE = 111.195
 LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "ru", "zh", "ar", "ja")
@@ -105,7 +105,7 @@ def add_features(atlas: Atlas, sources: Path) -> None:
             if name.isupper() or "." in name:
                 name = row["name_en"] or name.title()
             feature = FEATURES.get(row["featurecla"].lower(), default)
-            place = Draft(f"ne:{row['ne_id']}", name, feature, *_centre(shape))
+            place = DraftPlace(f"ne:{row['ne_id']}", name, feature, *_centre(shape))
             place.area_km2 = _area(shape) or None
             # GeoNames has some regions and islands already, and corpora use its point.
             reach = max(100.0, (place.area_km2 or 0) ** 0.5)
@@ -150,7 +150,7 @@ def add_rivers(atlas: Atlas, sources: Path) -> None:
         mouth = min(ends, key=lambda end: outlet(key, end))
         name = " ".join(key[1].removesuffix(" River").removeprefix("River ").split())
         title = name if name.endswith("Canal") else f"{name} River"
-        river = Draft(f"ne:{row['ne_id']}", title, "STM", mouth.y, mouth.x)
+        river = DraftPlace(f"ne:{row['ne_id']}", title, "STM", mouth.y, mouth.x)
         river.also([name, f"River {name}", f"{row['name']} River", row["name"]])
         # The circle round the mouth that reaches the source.
         reach = max(mouth.distance(end) for end in ends) * KM_PER_DEGREE

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from embedded.atlas import Atlas, Draft, km
+from embedded.atlas import Atlas, DraftPlace, km
 
 #: Two places of one name in one state, this close, are the same place.
 SAME_KM = 30
@@ -35,7 +35,7 @@ def _sections(path: Path) -> Iterator[tuple[str, str, float, float]]:
 def add_places(atlas: Atlas, sources: Path) -> None:
     known = atlas.by_name(alternates=False)
 
-    def add(place: Draft) -> None:
+    def add(place: DraftPlace) -> None:
         namesakes = known[place.name.lower()]
         if not any(p.admin1 == place.admin1 and km(p, place) < SAME_KM for p in namesakes):
             atlas.situate(place, county=True)
@@ -53,7 +53,7 @@ def add_places(atlas: Atlas, sources: Path) -> None:
             county.also([label])
         elif match := _SORT.fullmatch(label):
             name, sort = match.groups()
-            place = Draft(f"census:{fips}", name, "PPL", lat, lon, "US", state.name)
+            place = DraftPlace(f"census:{fips}", name, "PPL", lat, lon, "US", state.name)
             place.admin2 = county and county.name
             if sort.endswith("township"):
                 place.name, place.feature = f"{name} Township", "ADM3"
@@ -75,4 +75,8 @@ def add_places(atlas: Atlas, sources: Path) -> None:
                 spelt_out = all(re.search("[aeiouy]", word.lower()) for word in name.split())
                 if all(point) and spelt_out and len(name) > 3 and not _BUSINESS.search(name):
                     key = f"zip:{row['zip_code']}-{name.lower().replace(' ', '-')}"
-                    add(Draft(key, name, "PPLL", *point, "US", state.name, row["county"] or None))
+                    add(
+                        DraftPlace(
+                            key, name, "PPLL", *point, "US", state.name, row["county"] or None
+                        )
+                    )

@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from embedded.atlas import Atlas, Draft, km, split
+from embedded.atlas import Atlas, DraftPlace, km, split
 
 LARGE = ("RGN", "PCLH", "ZN", "ADM1", "ADMD", "PEN", "ISL", "ISLS", "DLTA", "VAL", "OCN", "GULF")
 
@@ -19,7 +19,7 @@ def add_well_known(atlas: Atlas) -> None:
             continue
         name, feature, lat, lon, radius, country, names, people = map(str.strip, line.split("|"))
         key = "known:" + "-".join(name.lower().replace(".", "").split())
-        place = Draft(key, name, feature, float(lat), float(lon), country or None)
+        place = DraftPlace(key, name, feature, float(lat), float(lon), country or None)
         twins = [
             twin
             for twin in known[name.lower()]

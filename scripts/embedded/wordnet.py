@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from embedded.atlas import Atlas, Draft, km
+from embedded.atlas import Atlas, DraftPlace, km
 
 #: WordNet's lexicographer files.
 ARTIFACT, LOCATION, OBJECT, PERSON = "06", "15", "17", "18"
@@ -42,7 +42,7 @@ def _read(path: Path) -> dict[str, Sense]:
     return senses
 
 
-def _suits(sense: Sense, place: Draft) -> bool:
+def _suits(sense: Sense, place: DraftPlace) -> bool:
     """Whether the place is of the sort that the definition names."""
     if _TOWN.search(sense.sort):
         return place.feature.startswith("PPL")
@@ -51,7 +51,7 @@ def _suits(sense: Sense, place: Draft) -> bool:
     return not place.feature.startswith("PPL") and place.feature != "STM"
 
 
-def _order(sense: Sense, place: Draft, words: list[str]) -> tuple[bool, bool, int, int, str]:
+def _order(sense: Sense, place: DraftPlace, words: list[str]) -> tuple[bool, bool, int, int, str]:
     """Lowest for the likeliest place. Taiwan's sense lists China too, but later."""
     position = words.index(place.name) if place.name in words else len(words)
     country = place.feature == "PCLI"
@@ -59,7 +59,7 @@ def _order(sense: Sense, place: Draft, words: list[str]) -> tuple[bool, bool, in
     return not _suits(sense, place), not country, position, -place.population, place.id
 
 
-def _inside(place: Draft, whole: Draft) -> bool:
+def _inside(place: DraftPlace, whole: DraftPlace) -> bool:
     if whole.feature == "PCLI":
         return place.country == whole.country
     if whole.feature == "ADM1":
@@ -75,9 +75,9 @@ def add_english(atlas: Atlas, sources: Path) -> None:
     nouns = _read(folder / "data.noun")
     named = atlas.by_name(alternates=True)
     common = {word for sense in nouns.values() for word in sense.words if word.islower()}
-    tied: dict[str, Draft | None] = {}
+    tied: dict[str, DraftPlace | None] = {}
 
-    def tie(key: str) -> Draft | None:
+    def tie(key: str) -> DraftPlace | None:
         sense = nouns[key]
         if key in tied or sense.file not in (ARTIFACT, LOCATION, OBJECT) or not sense.links["@i"]:
             return tied.get(key)
@@ -104,7 +104,7 @@ def add_english(atlas: Atlas, sources: Path) -> None:
         if fitting and not (min(fitting)[0] and sense.file != LOCATION):
             place = atlas.places[min(fitting)[-1]]
         elif town and words and (" " in words[0] or words[0].lower() not in common):
-            place = Draft(f"wn:{key}", words[0], "LMK", town.lat, town.lon, town.country)
+            place = DraftPlace(f"wn:{key}", words[0], "LMK", town.lat, town.lon, town.country)
             place.admin1, place.admin2 = town.admin1, town.admin2
             atlas.add(place)
         else:

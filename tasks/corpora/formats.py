@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
-from topolocate.tasks.archives import InputFile
 from topolocate.tasks.corpora import (
     eupeg,
     geovirus,
@@ -21,7 +20,8 @@ from topolocate.tasks.corpora import (
 from topolocate.tasks.corpora.draft import Draft, Ledger, Source
 from topolocate.tasks.corpora.markup import elements, root_tag
 from topolocate.tasks.corpora.spans import settle
-from topolocate.tasks.files import MAX_DOCUMENT, not_utf8, read_head, suffix
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.files import MAX_DOCUMENT, not_utf8, read_head, suffix
 
 
 @dataclass(frozen=True)

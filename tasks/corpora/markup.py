@@ -11,8 +11,8 @@ from defusedxml.ElementTree import iterparse
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.corpora.draft import Source
-from topolocate.tasks.fields import Record
-from topolocate.tasks.files import MAX_RECORD, open_binary
+from topolocate.tasks.io.fields import Record
+from topolocate.tasks.io.files import MAX_RECORD, open_binary
 
 MAX_DEPTH = 100
 

@@ -12,9 +12,9 @@ import numpy as np
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Labels, Split, class_of
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.fields import Columns, Record, quote
-from topolocate.tasks.files import open_binary, suffix
-from topolocate.tasks.json_records import Records, read_json_records
+from topolocate.tasks.io.fields import Columns, Record, quote
+from topolocate.tasks.io.files import open_binary, suffix
+from topolocate.tasks.io.json_records import Records, read_json_records
 
 DOCUMENT: Columns = {
     "id": ("doc_id", "document_id"),

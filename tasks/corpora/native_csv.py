@@ -9,9 +9,9 @@ from os.path import commonprefix
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.corpora.draft import Draft, Ledger, Source
 from topolocate.tasks.corpora.native import DOCUMENT, TOPONYM, draft_of, mark_of
-from topolocate.tasks.fields import Record, quote
-from topolocate.tasks.files import suffix
-from topolocate.tasks.tabular import find_header, read_records
+from topolocate.tasks.io.fields import Record, quote
+from topolocate.tasks.io.files import suffix
+from topolocate.tasks.io.tabular import find_header, read_records
 
 _COLUMNS = {**DOCUMENT, **TOPONYM}
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.corpora.draft import Ledger, Mark
-from topolocate.tasks.fields import quote
-from topolocate.tasks.progress import log
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.io.fields import quote
 
 #: Takes a start and an end as they were counted, and gives them in characters of the text.
 _Shift = Callable[[int, int], tuple[int, int]]

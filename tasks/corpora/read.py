@@ -8,15 +8,15 @@ from pathlib import Path
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Split
-from topolocate.tasks.archives import InputFile, walk
 from topolocate.tasks.corpora.draft import Ledger
 from topolocate.tasks.corpora.formats import finish, format_of, source_of, unknown_format
 from topolocate.tasks.corpora.native import SPLITS
-from topolocate.tasks.fields import quote
-from topolocate.tasks.files import stem, suffix
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import write_documents, write_json
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.archives import InputFile, walk
+from topolocate.tasks.io.fields import quote
+from topolocate.tasks.io.files import stem, suffix
+from topolocate.tasks.io.store import write_documents, write_json
 
 # Rough: the stop of "Gen. Grant" counts too.
 _SENTENCE_BREAK = re.compile(r"""[.!?]["'”’)]*\s+[^\sa-z]""")

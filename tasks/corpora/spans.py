@@ -11,7 +11,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Toponym
 from topolocate.tasks.corpora.draft import Ledger, Mark
 from topolocate.tasks.corpora.offsets import doubt, is_named, is_whole, recount
-from topolocate.tasks.fields import quote
+from topolocate.tasks.io.fields import quote
 
 #: How far from its offsets a published corpus's phrase is looked for, in characters.
 REALIGN = 100

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
 from topolocate.tasks.corpora.markup import elements, root_tag
-from topolocate.tasks.fields import parse_degrees
-from topolocate.tasks.files import stem
+from topolocate.tasks.io.fields import parse_degrees
+from topolocate.tasks.io.files import stem
 
 _PAIR = re.compile(r"(.+?[NS])[\s,;]*(.+[EW])|([^\s,;]+)[\s,;]+([^\s,;]+)")
 #: Whatever a wrong encoding has left of a degree sign.

@@ -8,9 +8,9 @@ import numpy as np
 
 from topolocate.schemas.records import Split
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.fields import Record
-from topolocate.tasks.files import open_binary, stem
-from topolocate.tasks.json_records import read_json_records
+from topolocate.tasks.io.fields import Record
+from topolocate.tasks.io.files import open_binary, stem
+from topolocate.tasks.io.json_records import read_json_records
 
 _DOCUMENT = dict.fromkeys(("text", "named_entities", "vol", "docid"), ())
 _ENTITY = dict.fromkeys(("char_start", "char_end", "entity_string", "entity_type", "geo"), ())

@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.gazetteer_index import Entry
+from topolocate.models.gazetteer.index import NamedPlace
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Place, class_of
-from topolocate.tasks.archives import InputFile
 from topolocate.tasks.gazetteers.lines import check_width, read_lines, read_point
+from topolocate.tasks.io.archives import InputFile
 
 #: The first line of each kind of file that is not a comment.
 DUMP = re.compile(r"\d+\t(?:[^\t]*\t){5}[A-Z]?\t[A-Z0-9]*\t[A-Z]{0,2}(?:\t[^\t]*){10}")
@@ -91,7 +91,7 @@ def _population(file: InputFile, number: int, text: str) -> int:
     return max(int(text or 0), 0)
 
 
-def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> Iterator[Entry]:
+def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> Iterator[NamedPlace]:
     for number, cells in read_lines(file, "\t"):
         id, name, ascii_name, others, lat, lon, group, feature, country = cells[:9]
         first, second = cells[10:12]
@@ -113,4 +113,4 @@ def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> I
         codes = {name for name in names if len(name) < 5 and _CODE.fullmatch(name)}
         # A town's codes are those of its airports: Teresina is THE, and Anderson AND.
         own_codes = codes if group == "A" or feature == "AIRP" else ()
-        yield Entry(place, names - codes, own_codes)
+        yield NamedPlace(place, names - codes, own_codes)

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from topolocate.models.gazetteer import Gazetteer
-from topolocate.models.gazetteer_index import Entry
+from topolocate.models.gazetteer.index import NamedPlace
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Place
-from topolocate.tasks.archives import InputFile
 from topolocate.tasks.gazetteers.lines import check_width, read_lines, read_point
+from topolocate.tasks.io.archives import InputFile
 
 HEADER = re.compile(r"feature_id\|feature_name\|.*", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ _HISTORICAL = " (historical)"
 _MUNICIPALITY = re.compile(r"(Township|Town|City|Village|Borough) of (.+)")
 
 
-def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> Iterator[Entry]:
+def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> Iterator[NamedPlace]:
     @cache
     def state_name(state: str) -> str | None:
         places = (match.place for match in embedded.lookup(state))
@@ -86,6 +86,6 @@ def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> It
             alternates = [municipality[2], f"{municipality[2]} {municipality[1]}"]
         elif kind == "ppl" and name != title:
             feature = "PPLH"
-        yield Entry(
+        yield NamedPlace(
             Place(f"gnis:{id}", name, *point, kind, feature, "US", state, county), alternates
         )

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from topolocate.models.gazetteer import USER, Gazetteer
-from topolocate.models.gazetteer_index import Entry, write_index
-from topolocate.tasks.archives import InputFile, walk
-from topolocate.tasks.files import is_stray, read_head, suffix
+from topolocate.models.gazetteer.index import NamedPlace, write_index
+from topolocate.models.gazetteer.lookup import USER, Gazetteer
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
 from topolocate.tasks.gazetteers import geonames, gnis
 from topolocate.tasks.gazetteers.table import read_table
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import write_json
+from topolocate.tasks.io.archives import InputFile, walk
+from topolocate.tasks.io.files import is_stray, read_head, suffix
+from topolocate.tasks.io.store import write_json
 
 _FIRST_LINES = {
     "GeoNames": geonames.DUMP,
@@ -65,7 +65,7 @@ class _Reading:
         for source in self._holding.get(format, ()):
             yield from (file for file in walk(source) if format_of(file) == format)
 
-    def _tables(self) -> Iterator[Entry]:
+    def _tables(self) -> Iterator[NamedPlace]:
         """Users' own tables. Each may number its rows from 1, and they must not be merged."""
         taken: set[str] = set()
         for number, file in enumerate(self._files("table"), 1):
@@ -79,7 +79,7 @@ class _Reading:
                 yield entry
             taken |= own
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[NamedPlace]:
         """The tables come last, so that they have the last word on a place."""
         for file in self._files("GeoNames"):
             yield from geonames.read_dump(file, self.divisions, self.dropped)
@@ -87,7 +87,7 @@ class _Reading:
             yield from gnis.read_gnis(file, self.embedded, self.dropped)
         yield from self._tables()
 
-    def counted(self) -> Iterator[Entry]:
+    def counted(self) -> Iterator[NamedPlace]:
         for entry in progress("Indexing gazetteers", self.entries(), unit="place"):
             self.rows += 1
             yield entry

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.archives import InputFile
-from topolocate.tasks.files import not_utf8, open_binary
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.files import not_utf8, open_binary
 
 #: GeoNames gives a place up to 10,000 characters of alternate names.
 MAX_LINE = 1_000_000

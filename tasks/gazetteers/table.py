@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
-from topolocate.models.gazetteer import USER, Gazetteer, normalise
-from topolocate.models.gazetteer_index import Entry
+from topolocate.models.gazetteer.index import NamedPlace
+from topolocate.models.gazetteer.lookup import USER, Gazetteer, normalise
 from topolocate.schemas.records import Place, class_of
-from topolocate.tasks.archives import InputFile
-from topolocate.tasks.fields import Columns, Record, quote
-from topolocate.tasks.tabular import read_records
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.fields import Columns, Record, quote
+from topolocate.tasks.io.tabular import read_records
 
 COLUMNS: Columns = {
     "name": ("place_name", "place", "toponym", "location", "site", "title", "city", "town"),
@@ -95,7 +95,7 @@ def _id(given: str, names: list[str], point: tuple[float, float], embedded: Gaze
 
 def read_table(
     file: InputFile, embedded: Gazetteer, dropped: Counter[str], repaired: Counter[str]
-) -> Iterator[Entry]:
+) -> Iterator[NamedPlace]:
     for record in read_records(file.path, COLUMNS, ("name", "lat", "lon"), name=file.name):
         names, point = _names(record), record.point()
         if not names[0] or point is None:
@@ -114,4 +114,4 @@ def read_table(
             record.text("admin2") or None,
             population,
         )
-        yield Entry(place, names[1:])
+        yield NamedPlace(place, names[1:])

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from topolocate.schemas.errors import SettingsError
-from topolocate.tasks.files import stem
-from topolocate.tasks.progress import log
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.io.files import stem
 from topolocate.tasks.rasters.files import raster_files
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PurePath
 
-from topolocate.tasks.files import is_stray
+from topolocate.tasks.io.files import is_stray
 
 #: Files that GDAL reads with a raster, for its projection, position, scale, nodata or mask.
 _SIDECARS = re.compile(

@@ -15,10 +15,10 @@ from rasterio.errors import RasterioIOError
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
-from topolocate.models.surface import Surface
+from topolocate.models.geo.surface import Surface
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.rasters import RasterSettings
-from topolocate.tasks.progress import log
+from topolocate.tasks.engine.progress import log
 from topolocate.tasks.rasters.dataset import open_dataset
 from topolocate.tasks.rasters.netcdf import missing_values, true_transform
 

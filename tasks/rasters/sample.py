@@ -7,9 +7,9 @@ import numpy as np
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.tables import CELL_VALUES, POINT_VALUES
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import read_table, write_table
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import read_table, write_table
 
 
 @step("sample")
@@ -26,8 +26,8 @@ def sample_raster(
 
     GDAL finds the `sidecars` by itself. They are an argument so that the cache key holds them.
     """
-    from topolocate.models.nearest import distances_km
-    from topolocate.models.sampling import cell_means, point_values
+    from topolocate.models.geo.nearest import distances_km
+    from topolocate.models.geo.sampling import cell_means, point_values
     from topolocate.tasks.rasters.read import open_surface
 
     centres, points = read_table(cells / "cells.parquet"), read_table(cells / "points.parquet")

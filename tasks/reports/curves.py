@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
-from topolocate.models.metrics import score
+from topolocate.models.evaluation.metrics import score
+from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, Floats
 from topolocate.schemas.records import CLASSES
 
 _BINS = 10

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import quote
 
 from topolocate.schemas.tables import CELLS
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import read_json, read_table
 from topolocate.tasks.reports.page import write_page
 from topolocate.tasks.reports.published import known_corpus, published_learners, published_resolvers
-from topolocate.tasks.step import step
-from topolocate.tasks.store import read_json, read_table
 
 
 @step("report")

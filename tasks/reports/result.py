@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from topolocate.models.geodesy import MISS_KM, NEAR_KM, Floats
+from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, Floats
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import read_json, read_table
 from topolocate.tasks.reports.curves import (
     calibration_bins,
     class_interval,
@@ -15,8 +17,6 @@ from topolocate.tasks.reports.curves import (
 )
 from topolocate.tasks.reports.page import write_page
 from topolocate.tasks.reports.published import published_learners, published_resolvers
-from topolocate.tasks.step import step
-from topolocate.tasks.store import read_json, read_table
 
 _TEXTS = [
     "doc_id",

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from topolocate.models import wikitext
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.wikipedia import ARTICLES, GEO_TAGS, PAGES
-from topolocate.tasks.files import read_head
-from topolocate.tasks.step import step
-from topolocate.tasks.store import Row, write_rows
-from topolocate.tasks.tabular import read_records
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.files import read_head
+from topolocate.tasks.io.store import Row, write_rows
+from topolocate.tasks.io.tabular import read_records
+from topolocate.tasks.wikipedia import wikitext
 from topolocate.tasks.wikipedia.dump import Run, decompressing, read_pages, read_runs, read_site
 from topolocate.tasks.wikipedia.geo_tags import read_geo_tags
 from topolocate.tasks.wikipedia.shards import Batch, Shards, write_counts
@@ -70,7 +70,7 @@ def _read_titles(file: Path, counts: Counter[str]) -> Iterator[Row]:
 
 
 def _read_run(run: Run) -> Batch:
-    from topolocate.models.wiki_coordinates import own_point
+    from topolocate.tasks.wikipedia.page_coordinates import own_point
 
     media = wikitext.media_pattern(run.site.media_namespaces)
     counts: Counter[str] = Counter()

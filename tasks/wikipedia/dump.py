@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.files import check_expansion, open_binary, read_head
-from topolocate.tasks.progress import progress
+from topolocate.tasks.engine.progress import progress
+from topolocate.tasks.io.files import check_expansion, open_binary, read_head
 from topolocate.tasks.wikipedia import bzip
 
 RUN_BYTES = 2 << 20

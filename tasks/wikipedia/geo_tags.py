@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.files import open_binary
-from topolocate.tasks.store import Row
+from topolocate.tasks.io.files import open_binary
+from topolocate.tasks.io.store import Row
 from topolocate.tasks.wikipedia.dump import decompressing, truncated
 
 #: mysqldump ends a line after about 1 MB.

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from topolocate.models.wikitext import link_targets, normal_title
 from topolocate.schemas.wikipedia import PARAGRAPHS
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import Row
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import Row
 from topolocate.tasks.wikipedia.places import Places
 from topolocate.tasks.wikipedia.shards import Batch, Shards, read_counts, shard_files, write_counts
+from topolocate.tasks.wikipedia.wikitext import link_targets, normal_title
 from topolocate.tasks.wikipedia.workers import in_processes
 
 
@@ -60,7 +60,7 @@ def _read_group(places: Path, work: tuple[int, tuple[Path, int]]) -> Batch:
 
 
 def _paragraphs(article: Row, places: Places, counts: Counter[str]) -> Iterator[Row]:
-    from topolocate.models.wiki_prose import clean_paragraph, is_name
+    from topolocate.tasks.wikipedia.prose import clean_paragraph, is_name
 
     written = Counter(article["targets"].split("\n"))
     titles = {target: normal_title(target) for target in written}

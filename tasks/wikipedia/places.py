@@ -14,9 +14,9 @@ from pathlib import Path
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.tables import FORMAT
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import read_rows
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import read_rows
 from topolocate.tasks.wikipedia.shards import read_counts, shard_files, write_counts
 
 #: MediaWiki follows one redirect. Longer chains are what a page move leaves for a while.

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from topolocate.models.grid import cells_of
+from topolocate.models.geo.grid import cells_of
 from topolocate.schemas.records import Document, Toponym
 from topolocate.schemas.wikipedia import WikipediaSettings
-from topolocate.tasks.progress import log, progress
-from topolocate.tasks.step import step
-from topolocate.tasks.store import read_documents, read_table, write_documents
+from topolocate.tasks.engine.progress import log, progress
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import read_documents, read_table, write_documents
 from topolocate.tasks.wikipedia.shards import shard_files, write_counts
 
 #: A link's lot in the draw, and where it is stored.

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topolocate.tasks.store import Row, read_json, write_json
+from topolocate.tasks.io.store import Row, read_json, write_json
 
 #: Each batch is made from about 2 MB of input.
 BATCHES_PER_SHARD = 128

@@ -1,0 +1,1 @@
+"""Prefect's server and task runners, and starting a flow."""

@@ -1,0 +1,72 @@
+"""Start the pipeline once, or on a schedule. Prefect is paid for only when it has work."""
+
+from datetime import timedelta
+from typing import Any
+
+from topolocate.flows.update import Update
+from topolocate.flows.wiring.server import configured_address, server
+from topolocate.schemas.errors import InputError, SettingsError
+from topolocate.schemas.request import Request
+from topolocate.schemas.summary import RunFailed, Summary
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.engine.runner import Runner
+from topolocate.tasks.engine.step import fingerprint
+from topolocate.tasks.workspace import Workspace
+
+
+def launch(workspace: Workspace, request: Request, *, dry_run: bool, prefect: bool) -> Summary:
+    if not (workspace.corpora or workspace.inbox or workspace.results.exists()):
+        raise InputError(
+            f"{workspace.root}: nothing to do. Drop a corpus into corpora/ or texts into inbox/, "
+            "or write the starter workspace with `topolocate init`."
+        )
+    if dry_run or prefect:
+        preview = Update(workspace, request, None, settle=False).run()
+        if dry_run:
+            return preview
+        if preview.pending or configured_address():
+            return _as_flow(workspace, request)
+    return Update(workspace, request, Runner()).run()
+
+
+def _as_flow(workspace: Workspace, request: Request) -> Summary:
+    with server():
+        from topolocate.flows.pipeline import pipeline
+
+        try:
+            return pipeline(str(workspace.root), **request.model_dump(mode="json"))
+        except RunFailed as failed:
+            return failed.summary
+
+
+def serve(workspace: Workspace, *, every: timedelta, cron: str | None, port: int) -> None:
+    """Run now and then on the schedule, until interrupted."""
+    configured_address()
+    import prefect
+    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
+    from prefect.deployments import run_deployment
+    from prefect.types.entrypoint import EntrypointType
+
+    from topolocate.flows.pipeline import pipeline
+
+    schedule: dict[str, Any] = {"cron": cron} if cron else {"interval": every}
+    try:
+        deployment: Any = pipeline.to_deployment(
+            f"workspace-{fingerprint(workspace.root)[:8]}",
+            parameters={"workspace": str(workspace.root)},
+            concurrency_limit=ConcurrencyLimitConfig(
+                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            ),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+            **schedule,
+        )
+    except ValueError:
+        raise SettingsError(
+            f"--cron {cron!r}: not a cron schedule. Give five fields, such as '0 3 * * *'."
+        ) from None
+    with server(ui_port=port) as address:
+        run_deployment(deployment.apply(), timeout=0)
+        when = f"at '{cron}' (UTC)" if cron else f"every {every}"
+        log.info("Running %s now and %s. Ctrl-C stops.", workspace.root, when)
+        log.info("Prefect's UI: %s", address.removesuffix("/api"))
+        prefect.serve(deployment, print_starting_message=False, query_seconds=2)

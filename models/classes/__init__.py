@@ -1,0 +1,1 @@
+"""Garbin and Mani's classes of toponym, and the learners of them."""

@@ -1,0 +1,88 @@
+"""The places that a name can stand for, and Garbin and Mani's preference among them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from topolocate.models.gazetteer.lookup import Match
+from topolocate.schemas.records import CLASSES, Place
+
+#: A country's code, then the names of a division and of a county, as far as they go.
+Area = tuple[str, ...]
+
+# The paper's gazetteer has countries, capitals, US states and 700 large cities. Ours has a
+# village called China, so the preference holds only among entries of comparable size.
+_COMPARABLE = 15
+_ALTERNATE_DISCOUNT = 5
+_PEOPLE_PER_KM2 = 10  # sizes a sea or a division whose population is not known
+
+
+@dataclass(frozen=True, slots=True)
+class Senses:
+    matches: tuple[Match, ...]  # largest first
+    preferred: Place | None
+    areas: dict[Area, Match]  # the entries that hold other places
+    inside: dict[Area, list[Match]]  # the entries in each area that has any
+
+
+def gather(matches: Iterable[Match]) -> Senses:
+    ordered = tuple(sorted(matches, key=size, reverse=True))
+    areas: dict[Area, Match] = {}
+    inside: dict[Area, list[Match]] = {}
+    for match in ordered:
+        own = area_of(match.place)
+        if own:
+            areas.setdefault(own, match)
+        for area in areas_around(match.place):
+            if area != own:
+                inside.setdefault(area, []).append(match)
+    return Senses(ordered, prefer(ordered), areas, inside)
+
+
+def size(match: Match) -> float:
+    place = match.place
+    people = place.population or _PEOPLE_PER_KM2 * (place.area_km2 or 0)
+    return people / _ALTERNATE_DISCOUNT if match.how == "alternate" else people
+
+
+def prefer(matches: Sequence[Match]) -> Place | None:
+    """A capital, then a populated place, then a civil one, of those near the largest in size."""
+    if not matches:
+        return None
+    largest = max(matches, key=size)
+    if largest.how in ("abbreviation", "demonym"):  # "N.Y." is the state
+        return largest.place
+    least = size(largest) / _COMPARABLE
+    rivals = [match for match in matches if size(match) >= least]
+    if len(area_of(largest.place)) == 1:  # Luxembourg yields to its city, Jamaica not to Queens
+        rivals = [match for match in rivals if match.place.country == largest.place.country]
+    return min(rivals, key=lambda match: (_rank(match), -size(match))).place
+
+
+def _rank(match: Match) -> int:
+    kind = match.place.kind
+    if kind == "capital" and match.how == "alternate":  # Amman was once called Philadelphia
+        kind = "ppl"
+    return CLASSES.index(kind) if kind in CLASSES else len(CLASSES)
+
+
+def area_of(place: Place) -> Area:
+    """The area that a country, division or county is. Empty for any other place."""
+    if place.kind != "civil" or not place.country:
+        return ()
+    if place.feature.startswith(("PCL", "TERR")):
+        return (place.country,)
+    if place.feature == "ADM1" and place.admin1:
+        return (place.country, place.admin1)
+    if place.feature == "ADM2" and place.admin1:
+        return (place.country, place.admin1, place.admin2 or place.name)
+    return ()
+
+
+def areas_around(place: Place) -> list[Area]:
+    """A place's country, division and county, as far as they are known."""
+    areas: list[Area] = [()]
+    for part in (place.country, place.admin1, place.admin2):
+        if not part:
+            break
+        areas.append((*areas[-1], part))
+    return areas[1:]

@@ -1,0 +1,1 @@
+"""Frozen BERT and ELMo, the windows that they read, and pooling."""

@@ -1,0 +1,1 @@
+"""Places, their names, and how a written name is matched to them."""

@@ -1,0 +1,1 @@
+"""The grid, distances on the Earth, and surfaces laid on it."""

@@ -1,0 +1,1 @@
+"""Cardoso et al.'s networks."""

@@ -1,0 +1,103 @@
+"""The published recurrent layer: a BiLSTM with penalised tanh, max-pooled over time."""
+
+from typing import Any
+
+import keras
+from keras import initializers, ops
+
+from topolocate.models.network.losses import Tensor
+
+
+@keras.saving.register_keras_serializable("topolocate")
+def penalised_tanh(x: Tensor) -> Tensor:
+    return ops.leaky_relu(ops.tanh(x), 0.25)
+
+
+def _slope(y: Tensor) -> Tensor:
+    """The derivative of penalised tanh where its value is `y`."""
+    return ops.where(y > 0, 1 - y * y, 0.25 - 4 * y * y)
+
+
+def _previous(states: Tensor) -> Tensor:
+    return ops.concatenate([ops.zeros_like(states[:1]), states[:-1]])
+
+
+@ops.custom_gradient
+def recur(projected: Tensor, kernel: Tensor) -> Any:
+    """An LSTM's states (time, windows, units) from its projected inputs (time, windows, 4 units).
+
+    The gradient is written out. Automatic differentiation transposes the kernel and adds to its
+    gradient at every step, which for a few long windows costs several times the useful work.
+    """
+    units = kernel.shape[0]
+    no_gates = ops.zeros_like(projected[0])
+    zeros = (no_gates[:, :units], no_gates[:, :units], no_gates)
+
+    def forward(state: Any, inputs: Tensor) -> Any:
+        h, c, _ = state
+        # Penalised tanh stands for both the sigmoid and tanh, so one call does all four gates.
+        gates = penalised_tanh(inputs + ops.matmul(h, kernel))
+        i, f, g, o = ops.split(gates, 4, axis=-1)
+        c = f * c + i * g
+        state = (o * penalised_tanh(c), c, gates)
+        return state, state
+
+    _, (hs, cs, all_gates) = ops.scan(forward, zeros, projected)
+
+    def gradient(*arguments: Tensor, upstream: Tensor = None) -> tuple[Tensor, Tensor]:
+        upstream = arguments[0] if upstream is None else upstream  # only torch passes it by name
+        transposed, cs_before = ops.transpose(kernel), _previous(cs)
+
+        def backward(state: Any, t: Tensor) -> Any:
+            dh, dc, _ = state
+            gates, c, c_before = all_gates[t], cs[t], cs_before[t]
+            i, f, g, o = ops.split(gates, 4, axis=-1)
+            squashed = penalised_tanh(c)
+            dh = dh + upstream[t]
+            dc = dc + dh * o * _slope(squashed)
+            dz = _slope(gates) * ops.concatenate([dc * g, dc * c_before, dc * i, dh * squashed], -1)
+            state = (ops.matmul(dz, transposed), dc * f, dz)
+            return state, state
+
+        steps = ops.flip(ops.arange(ops.shape(cs)[0], dtype="int32"), 0)
+        dz = ops.flip(ops.scan(backward, zeros, steps)[1][2], 0)
+        before = ops.transpose(ops.reshape(_previous(hs), (-1, units)))
+        return dz, ops.matmul(before, ops.reshape(dz, (-1, 4 * units)))
+
+    return hs, gradient
+
+
+class Direction(keras.layers.Layer):
+    def __init__(self, width: int, units: int, seed: int) -> None:
+        super().__init__()
+        self.kernel = self.add_weight((width, 4 * units), initializers.GlorotUniform(seed=seed))
+        self.recurrent = self.add_weight((units, 4 * units), initializers.Orthogonal(seed=seed + 1))
+        self.bias = self.add_weight((4 * units,), "zeros")
+        self.bias.assign(ops.repeat(ops.array([0.0, 1.0, 0.0, 0.0]), units))  # open forget gates
+        self.built = True
+
+    def call(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        positions = ops.transpose(positions)  # (time, windows)
+        # One large product over the real tokens, in place of a small one in each padded step.
+        projected = ops.matmul(tokens, self.kernel) + self.bias  # (tokens, 4 units)
+        steps = ops.take(projected, ops.maximum(positions, 0), axis=0)
+        # The product makes a tensor of the variable, which a custom gradient needs.
+        states = recur(steps, self.recurrent * 1.0)  # (time, windows, units)
+        # Padding follows the tokens, so it cannot reach their states: only the pool needs a mask.
+        padding = ops.expand_dims(ops.cast(positions < 0, states.dtype), -1)
+        return ops.max(states - 1e4 * padding, axis=0)
+
+
+class PooledBiLSTM(keras.layers.Layer):
+    """Reads ragged windows whose `tokens` (tokens, width) lie end to end."""
+
+    def __init__(self, width: int, units: int, seed: int) -> None:
+        super().__init__()
+        self.ahead = Direction(width, units, seed)
+        self.back = Direction(width, units, seed + 2)
+        self.built = True
+
+    def call(self, tokens: Tensor, ahead: Tensor, back: Tensor) -> Tensor:
+        """`ahead` and `back` (windows, time) list each window's tokens in order, then -1."""
+        tokens = ops.cast(tokens, "float32")
+        return ops.concatenate([self.ahead(tokens, ahead), self.back(tokens, back)], axis=-1)

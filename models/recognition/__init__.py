@@ -1,0 +1,1 @@
+"""Find the toponyms of unmarked texts."""

@@ -1,0 +1,1 @@
+"""Measure and machine-annotate unlabelled text."""

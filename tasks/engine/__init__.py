@@ -1,0 +1,1 @@
+"""Steps, the cache of their outputs, locks and progress."""

@@ -1,0 +1,1 @@
+"""Split corpora, and score answers against their gold."""

@@ -1,0 +1,18 @@
+"""Save and load the `population` baseline, which learns nothing."""
+
+from pathlib import Path
+
+from topolocate.models.baselines import Population
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.tasks.engine.step import step
+from topolocate.tasks.io.store import write_json
+
+
+@step("train")
+def train_population(out: Path) -> None:
+    write_json(out / "model.json", {"family": "population"})
+    write_json(out / "summary.json", {})
+
+
+def load(folder: Path, gazetteer: Gazetteer) -> Population:
+    return Population(gazetteer)

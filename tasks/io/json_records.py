@@ -1,0 +1,116 @@
+"""Stream the records of a JSON file: one to a line, in an array, or indented one after another."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO
+
+from topolocate.schemas.errors import InputError
+from topolocate.tasks.io.files import MAX_RECORD, not_utf8
+
+#: Where each record is ("news.jsonl, line 3"), and its content.
+Records = Iterator[tuple[str, Any]]
+
+# Not strict: a raw tab or line break inside a string has only one meaning.
+_DECODER = json.JSONDecoder(strict=False)
+_BETWEEN = re.compile(r"[\s,\ufeff]*")
+
+
+def _skip(text: str, at: int) -> int:
+    """Where the next record begins."""
+    return between.end() if (between := _BETWEEN.match(text, at)) else at
+
+
+def _broken(where: str, error: Exception) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(f"{where}: the JSON is nested too deeply. Flatten it.")
+    detail = str(error)
+    if isinstance(error, json.JSONDecodeError):
+        detail = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    return InputError(
+        f'{where}: not valid JSON ({detail}). A record looks like {{"id": "a1", "text": "..."}}.'
+    )
+
+
+def _too_long(where: str) -> InputError:
+    return InputError(f"{where}: over the limit of {MAX_RECORD >> 20} MB for a record. Split it.")
+
+
+def read_lines(
+    stream: BinaryIO, name: str, on_error: Callable[[InputError], None], start: bytes = b""
+) -> Records:
+    """JSON Lines. A bad line goes to `on_error`. `start` is a first line that was already read."""
+    number = 0
+    while line := start or stream.readline(MAX_RECORD):
+        start, number = b"", number + 1
+        where = f"{name}, line {number}"
+        if len(line) == MAX_RECORD:
+            raise _too_long(where)
+        try:
+            text, at = line.decode("utf-8-sig").strip(), 0
+            # Files joined with no line end between them leave two records on a line.
+            while at < len(text) and not text.startswith(("#", "//", "```")):
+                value, at = _DECODER.raw_decode(text, at)
+                at = _skip(text, at)
+                if at < len(text) and not (isinstance(value, dict) and text[at] == "{"):
+                    raise json.JSONDecodeError("Extra data", text, at)
+                yield where, value
+        except UnicodeDecodeError:
+            on_error(not_utf8(where))
+        except (ValueError, RecursionError) as error:
+            on_error(_broken(where, error))
+
+
+def read_values(stream: BinaryIO, name: str) -> Records:
+    """The items of an array, or values in a row. There is no way on after a broken one."""
+    reader = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+    buffer = reader.read(2**16)
+    in_array = buffer.lstrip().startswith("[")
+    at = buffer.index("[") + 1 if in_array else 0
+    line, counted, ended = 1, 0, False
+    while True:
+        at = _skip(buffer, at)
+        line, counted = line + buffer.count("\n", counted, at), at
+        where = f"{name}, line {line}"
+        if in_array and buffer.startswith("]", at):
+            in_array, at = False, at + 1
+            continue
+        if ended and at == len(buffer):
+            if in_array:
+                raise InputError(f"{where}: the file is cut short, with no closing ]. Mend it.")
+            return
+        try:
+            value, at = _DECODER.raw_decode(buffer, at)
+        except json.JSONDecodeError as error:
+            # A record cut by the end of the buffer fails inside a string, or in its last token.
+            cut = error.msg.startswith("Unterminated") or error.pos > len(buffer) - 20
+            if ended or not cut:
+                line += buffer.count("\n", at, error.pos)
+                raise _broken(f"{name}, line {line}", error) from error
+            if len(buffer) - at >= MAX_RECORD:
+                raise _too_long(where) from error
+            # Doubling keeps the time spent on a long record in proportion to its length.
+            more = reader.read(max(2**16, len(buffer) - at))
+            buffer, at, counted, ended = buffer[at:] + more, 0, 0, not more
+        except (ValueError, RecursionError) as error:
+            raise _broken(where, error) from error
+        else:
+            yield where, value
+
+
+def is_indented(head: str) -> bool:
+    """Whether a file that starts like this spreads its records over lines, or is an array."""
+    return re.match(r"\s*(\[|\{[ \t]*[\r\n])", head) is not None
+
+
+def read_json_records(
+    stream: BinaryIO, name: str, head: str, on_error: Callable[[InputError], None]
+) -> Records:
+    if not is_indented(head):
+        yield from read_lines(stream, name, on_error)
+        return
+    try:
+        yield from read_values(stream, name)
+    except UnicodeDecodeError as error:
+        raise not_utf8(name) from error

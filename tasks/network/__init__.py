@@ -1,0 +1,1 @@
+"""Embed corpora, and train, save and apply networks."""

@@ -1,0 +1,80 @@
+"""Texts dropped into inbox/."""
+
+import json
+import os
+import sys
+
+import pytest
+from samples import configure, records, write_corpus
+
+import topolocate
+from topolocate.tasks.resolve.pipeline import Pipeline
+
+
+def drop(workspace, name, place="Oslo", rest=""):
+    path = workspace / "inbox" / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"text": f"Rain in {place}.", "toponyms": [place]}) + "\n" + rest)
+    return path
+
+
+def answers(workspace):
+    files = (workspace / "results/inbox").iterdir()
+    return {file.name: json.loads(file.read_text())["text"] for file in files}
+
+
+def run(workspace, **flags):
+    return topolocate.run(workspace, prefect=False, **flags)
+
+
+def test_each_file_has_an_output_of_its_own(workspace):
+    places = {"a.txt": "Oslo", "a.json": "Lima", "a.txt.json": "Rome", "b.txt": "Bern"}
+    for name, place in places.items():
+        drop(workspace, name, place)
+    assert run(workspace, only="resolve").ok
+    assert answers(workspace) == {
+        "a.txt.jsonl": "Oslo",
+        "a.json.jsonl": "Lima",
+        "a.txt.json.jsonl": "Rome",
+        "b.jsonl": "Bern",
+    }
+
+
+def test_a_file_that_cannot_be_read_leaves_its_last_answers(workspace):
+    path = drop(workspace, "a.txt")
+    run(workspace, only="resolve")
+    path.write_text("%PDF-1.7")
+    for _ in range(2):
+        assert "not a text file" in run(workspace, only="resolve").failures[0]
+        assert answers(workspace) == {"a.jsonl": "Oslo"}
+
+
+def test_the_workspaces_own_model_is_awaited_and_opened_once(workspace, monkeypatch):
+    opened, real = [], Pipeline.open
+    monkeypatch.setattr(Pipeline, "open", lambda *given: opened.append(given) or real(*given))
+    configure(workspace, tables='[inbox]\nmodel = "results/roads/lookup/model"')
+    for name in ("a.txt", "b.txt"):
+        drop(workspace, name, "Lyon")
+    for latitude in (10.0, 20.0):
+        documents = records()
+        for toponym in (toponym for document in documents for toponym in document["toponyms"]):
+            toponym["lat"] = latitude
+        write_corpus(workspace, "roads", documents)
+        plan = run(workspace, dry_run=True)
+        assert plan.ok and ("resolve inbox/a.txt", "after evaluate roads/lookup") in plan.pending
+        assert run(workspace).ok
+        assert json.loads((workspace / "results/inbox/b.jsonl").read_text())["lat"] == latitude
+        assert run(workspace, dry_run=True).pending == []
+    assert len(opened) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_names_that_are_not_utf8(workspace, command):
+    name = os.fsdecode(b"caf\xe9")
+    drop(workspace, f"{name}.jsonl", rest="{oops\n")
+    write_corpus(workspace, name, records())
+    corpus, text = run(workspace).failures
+    assert corpus.endswith("corpora/caf?.jsonl: its name is not UTF-8. Rename it.")
+    assert "inbox/caf?.jsonl, line 2" in text
+    assert answers(workspace) == {f"{name}.jsonl": "Oslo"}
+    assert "caf?.jsonl" in command("status", "-w", workspace).stdout

@@ -1,0 +1,223 @@
+"""Real Prefect servers, workers and Dask clusters, all on localhost."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+import yaml
+from samples import COMMAND, configure, predictions, records, topolocate, wait_for, write_corpus
+from tiny import tiny_bert
+
+from topolocate.schemas.request import STAGES
+
+PREFECT = [sys.executable, "-m", "prefect", "--no-prompt"]
+DEPLOYMENTS = Path(__file__).parents[2] / "prefect.yaml"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def background(command, env=None, **options):
+    process = subprocess.Popen(
+        list(map(str, command)),
+        env=os.environ | (env or {}),
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def alive(processes):
+    running = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            running += [process] * (process.status() != psutil.STATUS_ZOMBIE)
+    return running
+
+
+@pytest.fixture(scope="module")
+def api():
+    port = free_port()
+    address = f"http://127.0.0.1:{port}/api"
+
+    def healthy():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{address}/health").is_success
+
+    start = ["server", "start", "--host", "127.0.0.1", "--port", port, "--analytics-off", "--no-ui"]
+    with background([*PREFECT, *start], {"PREFECT_API_URL": address}):
+        wait_for(healthy, "the server")
+        yield address
+
+
+def query(api, kind, **filters):
+    return httpx.post(f"{api}/{kind}/filter", json=filters, timeout=60).json()
+
+
+def test_there_is_a_deployment_for_each_step():
+    deployments = yaml.safe_load(DEPLOYMENTS.read_text())["deployments"]
+    assert deployments[0]["schedules"]
+    assert [(d["name"], d["parameters"]["until"]) for d in deployments[1:]] == [
+        (stage, stage) for stage in STAGES
+    ]
+
+
+def test_a_worker_picks_up_a_dropped_corpus(api, tmp_path):
+    configure(tmp_path)
+    env = {"PREFECT_API_URL": api, "PWD": str(tmp_path)}
+
+    def prefect(*arguments):
+        command = [*PREFECT, *map(str, arguments)]
+        subprocess.run(command, env=os.environ | env, cwd=tmp_path, check=True, timeout=600)
+
+    with background([*PREFECT, "worker", "start", "--pool", "local", "--type", "process"], env):
+        wait_for(lambda: query(api, "work_pools"), "the worker's pool")
+        prefect("deploy", "--all", "--prefect-file", DEPLOYMENTS)
+        assert {d["name"] for d in query(api, "deployments")} == {"pipeline", *STAGES}
+        write_corpus(tmp_path, "dropped", records())
+        prefect("deployment", "run", "topolocate/pipeline")
+        wait_for((tmp_path / "results/index.html").exists, "the results")
+    assert len(predictions(tmp_path, "dropped/lookup")) == 20
+
+
+def test_the_ui_shows_names_cache_hits_and_metrics_as_text(api, workspace):
+    write_corpus(workspace, "a|<b>[c](d)", records(seed=1))
+    for _ in range(2):
+        done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
+        assert done.returncode == 0, done.stderr
+
+    # Other tests' runs are in the same database.
+    flows = query(api, "flow_runs")
+    own = [run["id"] for run in flows if run["parameters"].get("workspace") == str(workspace)]
+    mine = {"flow_runs": {"id": {"any_": own}}}
+
+    def states():
+        runs = query(api, "task_runs", **mine)
+        return {run["state_name"] for run in runs if run["name"] == "train roads/lookup"}
+
+    wait_for(lambda: states() == {"Completed", "Cached"}, "the task runs")
+    tables = [artifact["data"] for artifact in query(api, "artifacts", **mine)]
+    assert len(tables) == 2
+    assert all("| a&#124;&#60;b&#62;&#91;c&#93;&#40;d&#41; |" in table for table in tables)
+
+
+def test_a_dead_prefect_address_is_one_message(workspace):
+    address = f"http://127.0.0.1:{free_port()}/api"
+    done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": address})
+    assert done.returncode == 1
+    assert len(done.stderr.splitlines()) == 1 and address in done.stderr
+
+
+def test_an_unchanged_run_starts_no_server(workspace):
+    assert "Prefect server" in topolocate("run", "-w", workspace).stderr
+    again = topolocate("run", "-w", workspace)
+    assert "Prefect" not in again.stderr and "up to date" in again.stderr
+
+
+@pytest.mark.parametrize(
+    "stop, dask", [(signal.SIGINT, ""), (signal.SIGINT, 'dask = "local"'), (signal.SIGKILL, "")]
+)
+def test_a_stopped_run_leaves_no_process(workspace, tmp_path, stop, dask):
+    configure(workspace, f'experiments = ["lookup"]\nfolds = 100\n{dask}')
+    with (
+        (tmp_path / "log").open("w") as log,
+        background([*COMMAND, "run", "-w", workspace], stderr=log) as process,
+    ):
+        wait_for(lambda: any(workspace.glob("cache/split/*/test")) or process.poll(), "a first job")
+        assert process.poll() is None, (tmp_path / "log").read_text()
+        children = psutil.Process(process.pid).children(recursive=True)
+        assert children
+        os.killpg(process.pid, stop)
+        assert process.wait(120) != 0
+        wait_for(lambda: not alive(children), "every child to end", 60)
+    assert "Traceback" not in (tmp_path / "log").read_text()
+    assert topolocate("run", "-w", workspace, "--folds", 2, "--no-prefect").returncode == 0
+
+
+def test_serve_runs_now_and_again(workspace):
+    command = [*COMMAND, "serve", "-w", workspace, "--every", "15s", "--port", free_port()]
+    with background(command) as process:
+        wait_for((workspace / "results/index.html").exists, "the first run")
+        write_corpus(workspace, "later", records(seed=1))
+        wait_for((workspace / "results/later/lookup/report.html").exists, "a later run")
+        children = psutil.Process(process.pid).children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)
+        process.wait(120)
+        wait_for(lambda: not alive(children), "every child to end", 60)
+
+
+def test_dask_gives_the_same_results(api, workspace, tmp_path):
+    table = f'[experiments.fast]\nencoder = "{tiny_bert(tmp_path / "bert")}"\nunits = 8\nepochs = 2'
+    settings = 'experiments = ["lookup", "hybrid", "fast"]\nfolds = 2'
+    configure(workspace, settings, table)
+    direct = shutil.copytree(workspace, tmp_path / "direct")
+    configure(workspace, f'{settings}\ndask = "local"', table)
+    done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
+    assert done.returncode == 0, done.stderr
+    assert topolocate("run", "-w", direct, "--no-prefect").returncode == 0
+    for result in ("roads/lookup", "roads/hybrid", "roads/fast"):
+        pairs = zip(predictions(workspace, result), predictions(direct, result), strict=True)
+        for row, expected in pairs:
+            assert row == pytest.approx(expected, abs=1e-3)
+
+
+def test_gpu_steps_go_to_the_worker_that_offers_one(api, workspace):
+    from distributed import Client, LocalCluster
+
+    (workspace / "inbox").mkdir()
+    (workspace / "inbox/new.jsonl").write_text(json.dumps(records()[0]))
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=1, **options) as cluster, Client(cluster) as client:
+        address = cluster.scheduler_address
+        configure(workspace, f'experiments = ["lookup"]\ndask = "{address}"')
+        worker = [sys.executable, "-m", "dask", "worker", address, "--host", "127.0.0.1"]
+        with background([*worker, "--resources", "GPU=1", "--nthreads", 1, "--no-dashboard"]):
+            client.wait_for_workers(2, timeout=300)
+            restrictions = record_restrictions(cluster.scheduler)
+            done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
+    assert done.returncode == 0, done.stderr
+    # Of this run's many jobs, only `resolve` can use a GPU.
+    assert [pair for pair in restrictions if pair[0]] == [({"GPU": 1}, {"GPU": 1})]
+    assert len(restrictions) > 5
+
+
+def record_restrictions(scheduler):
+    """What each task asked for, and what the worker that ran it offered."""
+    from distributed import SchedulerPlugin
+
+    found = []
+
+    class Watch(SchedulerPlugin):
+        def transition(self, key, start, finish, *arguments, **options):
+            if finish == "processing":
+                task = scheduler.tasks[key]
+                found.append((task.resource_restrictions, task.processing_on.resources))
+
+    scheduler.add_plugin(Watch())
+    return found
+
+
+def test_a_dead_dask_address_is_one_message(api, workspace):
+    configure(workspace, f'dask = "tcp://127.0.0.1:{free_port()}"')
+    done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": api})
+    assert done.returncode == 1
+    assert "No Dask cluster" in done.stderr and "Traceback" not in done.stderr
