@@ -26,9 +26,9 @@ from topolocate.models.network.architecture import Network
 from topolocate.models.network.batches import Inputs, Rows, shuffled
 from topolocate.models.network.bilstm import penalised_tanh
 from topolocate.models.network.cells import Cells
-from topolocate.schemas.experiments import build_experiment
 from topolocate.schemas.network import KINDS, SHARD, EncoderSettings, NetworkSettings
 from topolocate.tasks.corpora.read import read_corpus
+from topolocate.tasks.families.experiments import build_experiment
 from topolocate.tasks.io.store import read_table, write_json, write_table
 from topolocate.tasks.network.backend import keras_has_gpu
 from topolocate.tasks.network.features import Embedding, WindowFeatures

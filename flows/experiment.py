@@ -2,22 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from topolocate.flows import network
 from topolocate.flows.wikipedia import wikipedia_parts
 from topolocate.schemas.errors import InputError
-from topolocate.schemas.experiments import Experiment, NetworkRecipe
 from topolocate.tasks.engine.step import Job
 from topolocate.tasks.evaluation.evaluate import evaluate
-from topolocate.tasks.evaluation.split import split_corpus, whole_test, without_copies
-from topolocate.tasks.families.classifier import train_classifier
-from topolocate.tasks.families.hybrid import predict_hybrid, train_hybrid
-from topolocate.tasks.families.lookup import train_lookup
-from topolocate.tasks.families.population import train_population
-from topolocate.tasks.families.saved import EMBEDDED, predict
-from topolocate.tasks.families.trial import Corpus, Part, Trial
-
-#: A ranker must learn from the answers of networks that did not see those documents.
-CROSS_FOLDS = 5
+from topolocate.tasks.evaluation.split import whole_test, without_copies
+from topolocate.tasks.families.family import Corpus, Experiment, NetworkRecipe, Part, Pieces, Trial
+from topolocate.tasks.families.table import predict
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Result:
     corpus: Corpus
     experiment: Experiment
     evaluation: Job
-    model: dict[str, Job]  # the pieces of the saved model, by their folder in the result
+    model: Pieces
 
     def __str__(self) -> str:
         return f"{self.corpus.name}/{self.experiment.name}"
@@ -59,7 +50,7 @@ def wire(setup: Setup, experiment: Experiment) -> Result:
         trials, tests = [Trial(label, others)], [test]
     else:
         whole = Part(corpus, corpus.job)
-        splits = [_split(corpus.name, whole, fold, setup.folds) for fold in range(setup.folds)]
+        splits = [whole.split(corpus.name, fold, setup.folds) for fold in range(setup.folds)]
         tests = [test for _, test in splits]
         trials = [
             Trial(f"{label} fold {fold}" if setup.folds > 1 else label, [train, *others])
@@ -67,16 +58,21 @@ def wire(setup: Setup, experiment: Experiment) -> Result:
         ]
         if setup.folds > 1:
             trials.append(Trial(f"{label} on all documents", [whole, *others]))
-    trials = [replace(trial, gazetteer=setup.gazetteer) for trial in trials]
+    trials = [
+        replace(
+            trial, gazetteer=setup.gazetteer, transfer=setup.transfer, saved=trial is trials[-1]
+        )
+        for trial in trials
+    ]
     if experiment.network:
         trials = _with_extras(label, trials, experiment.network, setup)
-    models = [_fit(trial, experiment, setup, saved=trial is trials[-1]) for trial in trials]
+    models = [experiment.family.fit(trial, experiment) for trial in trials]
     evaluation = evaluate.job(
         label,
         corpus=corpus.job,
         folds=[
             {
-                "train": [part.documents for part in trial.train],
+                "train": trial.corpora,
                 "test": test.documents,
                 "answers": _predict(trial, experiment, model, test) / "answers.parquet",
             }
@@ -86,7 +82,7 @@ def wire(setup: Setup, experiment: Experiment) -> Result:
         names={"corpus": corpus.name, "experiment": experiment.name},
         train_on=[other.name for other in setup.train_on],
         settings=experiment.settings(),
-        classes=experiment.family == "classifier",
+        classes=experiment.family.classes,
     )
     return Result(corpus, experiment, evaluation, models[-1])
 
@@ -108,18 +104,6 @@ def _other_corpora(setup: Setup) -> list[Part]:
     ]
 
 
-def _split(label: str, part: Part, fold: int, folds: int, salt: str = "") -> tuple[Part, Part]:
-    job = split_corpus.job(
-        f"{label} fold {fold}" if folds > 1 else label,
-        corpus=part.documents,
-        name=part.corpus.name,
-        fold=fold,
-        folds=folds,
-        salt=salt,
-    )
-    return Part(part.corpus, job / "train"), Part(part.corpus, job / "test")
-
-
 def _with_extras(label: str, trials: list[Trial], net: NetworkRecipe, setup: Setup) -> list[Trial]:
     """Check that the workspace has what the suffixes need, and add Wikipedia's instances."""
     if net.geo and not any(part.corpus.rasters for part in trials[0].train):
@@ -135,77 +119,10 @@ def _with_extras(label: str, trials: list[Trial], net: NetworkRecipe, setup: Set
     return [replace(trial, wikipedia=part) for trial, part in zip(trials, parts, strict=True)]
 
 
-def _fit_network(trial: Trial, net: NetworkRecipe, *, saved: bool) -> Job:
-    return network.fit(
-        trial, net.encoder, net.training, geo=net.geo, pretrain=net.pretrain, portable=saved
+def _predict(trial: Trial, experiment: Experiment, pieces: Pieces, test: Part) -> Job:
+    if experiment.family.predict:
+        return experiment.family.predict(trial, experiment, pieces, test)
+    gazetteer = pieces.get("model/gazetteer")
+    return predict.job(
+        trial.label, model=pieces["model"], documents=test.documents, gazetteer=gazetteer
     )
-
-
-def _cross_fitted(trial: Trial, net: NetworkRecipe) -> list[list[Job]]:
-    """For each training corpus, the network's answers on documents that it was not trained on."""
-    answers: list[list[Job]] = [[] for _ in trial.train]
-    for fold in range(CROSS_FOLDS):
-        label = f"{trial.label} cross-fit {fold}"
-        splits = [
-            _split(f"{trial.label} {part.corpus.name} cross-fit", part, fold, CROSS_FOLDS, "inner")
-            for part in trial.train
-        ]
-        inner = replace(trial, label=label, train=[train for train, _ in splits])
-        model = _fit_network(inner, net, saved=False)
-        for jobs, (_, test) in zip(answers, splits, strict=True):
-            name = f"{label} {test.corpus.name}"
-            jobs.append(network.predict(name, model, test, net.encoder, net.training))
-    return answers
-
-
-def _fit(trial: Trial, experiment: Experiment, setup: Setup, *, saved: bool) -> dict[str, Job]:
-    label, net = trial.label, experiment.network
-    corpora = [part.documents for part in trial.train]
-    pieces = {"model/gazetteer": trial.gazetteer} if trial.gazetteer else {}
-    match experiment.family:
-        case "network":
-            assert net
-            return {"model": _fit_network(trial, net, saved=saved)}
-        case "lookup":
-            return {"model": train_lookup.job(label, corpora=corpora)}
-        case "population":
-            model = train_population.job(experiment.name)
-        case "classifier":
-            model = train_classifier.job(
-                label, corpora=corpora, gazetteer=trial.gazetteer, settings=experiment.classifier
-            )
-        case "hybrid":
-            regions = None
-            if net:
-                regions = [[j / "regions.parquet" for j in c] for c in _cross_fitted(trial, net)]
-                own = replace(trial, label=f"{label} network")
-                pieces["model/network"] = _fit_network(own, net, saved=saved)
-            model = train_hybrid.job(
-                label,
-                corpora=corpora,
-                gazetteer=trial.gazetteer,
-                regions=regions,
-                transfer=setup.transfer,
-                settings=experiment.hybrid,
-            )
-    return {"model": model.reading(EMBEDDED), **pieces}
-
-
-def _predict(trial: Trial, experiment: Experiment, pieces: dict[str, Job], test: Part) -> Job:
-    label, model, net = trial.label, pieces["model"], experiment.network
-    if net is None:
-        gazetteer = pieces.get("model/gazetteer")
-        job = predict.job(label, model=model, documents=test.documents, gazetteer=gazetteer)
-        return job.reading(*model.implicit)
-    if experiment.family == "network":
-        return network.predict(label, model, test, net.encoder, net.training)
-    cells = network.predict(
-        f"{label} network", pieces["model/network"], test, net.encoder, net.training
-    )
-    return predict_hybrid.job(
-        label,
-        model=model,
-        documents=test.documents,
-        gazetteer=trial.gazetteer,
-        regions=cells / "regions.parquet",
-    ).reading(EMBEDDED)

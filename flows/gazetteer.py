@@ -7,7 +7,7 @@ from topolocate.tasks.engine.cache import build, in_use
 from topolocate.tasks.engine.runner import announce
 from topolocate.tasks.engine.schedule import Schedule
 from topolocate.tasks.engine.step import Job
-from topolocate.tasks.families.saved import EMBEDDED
+from topolocate.tasks.families.table import EMBEDDED
 from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.io.folders import files_under
 

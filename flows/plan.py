@@ -7,13 +7,13 @@ from topolocate.flows.experiment import Result, Setup, wire
 from topolocate.flows.gazetteer import gazetteer_index
 from topolocate.flows.wikipedia import links
 from topolocate.schemas.errors import InputError, SettingsError
-from topolocate.schemas.experiments import Experiment, build_experiment, check_keys
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Request
 from topolocate.tasks.corpora.read import read_corpus
 from topolocate.tasks.engine.step import Job
-from topolocate.tasks.families.saved import EMBEDDED, SHIPPED
-from topolocate.tasks.families.trial import Corpus, Raster
+from topolocate.tasks.families.experiments import build_experiment, check_keys
+from topolocate.tasks.families.family import Corpus, Experiment, Raster
+from topolocate.tasks.families.table import EMBEDDED, SHIPPED
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.folders import files_under
 from topolocate.tasks.network.elmo import NAME as ELMO

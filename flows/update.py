@@ -6,7 +6,6 @@ from pathlib import Path
 
 from topolocate.flows.experiment import Result
 from topolocate.flows.plan import inbox_jobs, make_plan
-from topolocate.flows.rasters import cells_table, samples
 from topolocate.flows.reports import report_jobs
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.request import Request
@@ -26,6 +25,7 @@ from topolocate.tasks.engine.schedule import Node, Schedule, upstream
 from topolocate.tasks.engine.step import Job, Output, fingerprint
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import read_json
+from topolocate.tasks.rasters.jobs import cells_table, samples
 from topolocate.tasks.workspace import Workspace
 
 _ABSENT = "results/ holds another run, or none"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from topolocate.schemas.wikipedia import WikipediaSettings
 from topolocate.tasks.engine.step import Job
-from topolocate.tasks.families.trial import Corpus, Part
+from topolocate.tasks.families.family import Corpus, Part
 from topolocate.tasks.io.files import is_stray
 from topolocate.tasks.wikipedia.coordinates import read_coordinates
 from topolocate.tasks.wikipedia.links import find_links, gather_links

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import Field
 
 from topolocate.schemas.errors import SettingsError
-from topolocate.schemas.experiments import build_experiment, check_keys
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Folds, Names
 from topolocate.schemas.settings import Nside, Settings, unknown, validate
@@ -71,16 +70,6 @@ def _rasters(tables: Any, file: str, path: str) -> dict[str, RasterTable]:
     return rasters
 
 
-def _settings_of(name: str, experiments: dict[str, Any], where: str) -> dict[str, Any]:
-    try:
-        return build_experiment(name, experiments, {}).settings()
-    except SettingsError as error:
-        if str(error).startswith("topolocate.toml"):
-            raise
-        problem = str(error).removeprefix(f"experiment {name}: ")
-        raise SettingsError(f"{where}: {problem}") from None
-
-
 def _experiments(tables: Any, file: str) -> dict[str, dict[str, Any]]:
     experiments = _table(tables, f"{file}, [experiments]")
     for name, table in experiments.items():
@@ -88,13 +77,7 @@ def _experiments(tables: Any, file: str) -> dict[str, dict[str, Any]]:
         # The name becomes a folder of results/.
         if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name == "cells.parquet":
             raise SettingsError(f"{where}: name it with letters, digits, '_', '.' and '-'.")
-        check_keys({k: v for k, v in _table(table, where).items() if k != "base"}, where)
-    for name, table in experiments.items():
-        read = _settings_of(name, experiments, f"{file}, [experiments.{name}]")
-        for key in table.keys() - read.keys():
-            raise SettingsError(
-                f"{file}, [experiments.{name}]: {read['base']} does not read {key!r}. Remove it."
-            )
+        _table(table, where)
     return experiments
 
 
@@ -104,13 +87,10 @@ def parse_config(content: dict[str, Any], file: str) -> Config:
         name: _table(table, f"{file}, [corpora.{name}]", ("rasters",)).get("rasters", {})
         for name, table in _table(content.get("corpora", {}), f"{file}, [corpora]").items()
     }
-    config = Config(
+    return Config(
         validate(RunSettings, content.get("run", {}), f"{file}, [run]"),
         validate(InboxSettings, content.get("inbox", {}), f"{file}, [inbox]"),
         _rasters(content.get("rasters", {}), file, "rasters"),
         {name: _rasters(t, file, f"corpora.{name}.rasters") for name, t in corpora.items()},
         _experiments(content.get("experiments", {}), file),
     )
-    for name in config.run.experiments:
-        _settings_of(name, config.experiments, f"{file}, [run]")
-    return config

@@ -1,10 +1,19 @@
 """The plain records that pass between readers, models and writers."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 Split = Literal["train", "test"]
 Labels = Literal["human", "model", "machine"]
+#: "embedded" is a place inside the name of an organisation, a product or a disease.
+MentionKind = Literal["name", "demonym", "embedded"]
+#: How an answer was come by. "context" is a point borrowed from the text's other names.
+Method = Literal[
+    "gazetteer", "variant", "memory", "network", "coordinates", "correction", "context"
+]
+#: A country's code, then the names of a first and a second division, as far as they go.
+Division = tuple[str, ...]
 
 #: Garbin and Mani's classes. A place of another sort has another `kind`, such as "water".
 CLASSES = ("capital", "ppl", "civil")
@@ -24,6 +33,70 @@ def class_of(feature: str | None) -> str | None:
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """A gazetteer entry."""
+
+    id: str  # the GeoNames id where there is one, else "<source>:<key>"
+    name: str
+    lat: float
+    lon: float
+    kind: str  # one of CLASSES, or "region", "water", "terrain", "site"
+    feature: str  # a GeoNames feature code: PCLI, ADM1, ADM2, PPL, STM...
+    country: str | None = None  # ISO 3166 alpha-2
+    admin1: str | None = None  # the name of the state or province
+    admin2: str | None = None  # the name of the county
+    population: int = 0
+    area_km2: float | None = None
+    admin1_code: str | None = None  # ISO 3166-2: "US-TX"
+    admin2_code: str | None = None  # GeoNames': "US.TX.277"
+    wikidata: str | None = None
+
+    @property
+    def is_country(self) -> bool:
+        """Dependent territories and past states count."""
+        return self.feature.startswith(("PCL", "TERR"))
+
+    @property
+    def is_admin1(self) -> bool:
+        return self.feature == "ADM1"
+
+    @property
+    def division(self) -> Division:
+        """What a country, state or county is. Empty for any other place."""
+        if self.kind != "civil" or not self.country:
+            return ()
+        if self.is_country:
+            return (self.country,)
+        if self.is_admin1 and self.admin1:
+            return (self.country, self.admin1)
+        if self.feature == "ADM2" and self.admin1:
+            return (self.country, self.admin1, self.admin2 or self.name)
+        return ()
+
+    @property
+    def divisions(self) -> list[Division]:
+        """The country, state and county that it lies in or is, as far as they are known."""
+        found: list[Division] = [()]
+        for part in (self.country, self.admin1, self.admin2):
+            if not part:
+                break
+            found.append((*found[-1], part))
+        return found[1:]
+
+    def holds(self, other: "Place") -> bool:
+        """Whether this is a country, state or county that the other lies in: Texas holds Paris."""
+        return self.division in other.divisions and self.division != other.division
+
+
+@dataclass(frozen=True, slots=True)
+class Area:
+    """Where a user says that a text's places are: a gazetteer entry, a box or a point."""
+
+    place: Place | None = None
+    box: tuple[float, float, float, float] | None = None  # west, south, east, north; maybe a point
+
+
+@dataclass(frozen=True, slots=True)
 class Toponym:
     """A span of a document, in characters from 0 with the end exclusive, and its gold labels."""
 
@@ -34,6 +107,8 @@ class Toponym:
     lon: float | None = None
     kind: str | None = None
     place_id: str | None = None
+    mention: MentionKind | None = None
+    pinned: Place | None = None  # by a user's correction
 
     @property
     def located(self) -> bool:
@@ -49,29 +124,18 @@ class Document:
     toponyms: tuple[Toponym, ...] | None = None
     split: Split | None = None
     labels: Labels = "human"
+    lang: str | None = None  # ISO 639-1, where the record gives it
+    # What a user knows of a text to resolve. A stored corpus has none of these.
+    columns: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of its input record
+    near: Area | None = None
+    within: Area | None = None
+    related: tuple[tuple[Place, float], ...] = ()  # what its group's other texts name, weighted
 
     def unlabelled(self) -> "Document":
         """The same text and spans, with every gold label gone."""
         if self.toponyms is None:
             return self
         return replace(self, toponyms=tuple(Toponym(t.start, t.end, t.text) for t in self.toponyms))
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A gazetteer entry."""
-
-    id: str  # the GeoNames id where there is one, else "<source>:<key>"
-    name: str
-    lat: float
-    lon: float
-    kind: str  # one of CLASSES, or "region", "water", "terrain", "site"
-    feature: str  # a GeoNames feature code: PCLI, ADM1, ADM2, PPL, STM...
-    country: str | None = None  # ISO 3166 alpha-2
-    admin1: str | None = None  # the name of the state or province
-    admin2: str | None = None  # the name of the county
-    population: int = 0
-    area_km2: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +146,7 @@ class Alternative:
     lat: float
     lon: float
     probability: float
+    place: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +159,20 @@ class Prediction:
     text: str
     lat: float | None = None
     lon: float | None = None
-    confidence: float | None = None  # the probability of being within 161 km
+    confidence: float | None = None  # the probability of being right
     place_id: str | None = None
     place_name: str | None = None
     kind: str | None = None
     country: str | None = None
     admin1: str | None = None
     feature: str | None = None
+    mention: MentionKind | None = None
+    method: Method | None = None
+    admin1_code: str | None = None
+    admin2: str | None = None
+    admin2_code: str | None = None
+    wikidata: str | None = None
+    radius_km: float | None = None
     # Filled only when an explanation is asked for.
     alternatives: tuple[Alternative, ...] = ()
     reasons: tuple[str, ...] = ()

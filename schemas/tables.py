@@ -21,6 +21,7 @@ DOCUMENTS = table_schema(
     ("split", pa.string()),
     ("labels", pa.string()),
     ("toponyms", pa.int64()),  # how many rows of TOPONYMS are its own; null if unmarked
+    ("lang", pa.string()),
 )
 
 #: In the order of DOCUMENTS, then reading order.
@@ -33,9 +34,7 @@ TOPONYMS = table_schema(
     ("place_id", pa.string()),
 )
 
-#: What a model says of each toponym, and what `resolve` writes.
-ANSWERS = table_schema(
-    "answers",
+_ANSWER = (
     *SPAN,
     ("text", pa.string()),
     *POINT,
@@ -47,11 +46,24 @@ ANSWERS = table_schema(
     ("admin1", pa.string()),
     ("feature", pa.string()),
 )
+#: Files of the first release lack these, so in every table they come last.
+_DETAILS = (
+    ("mention", pa.string()),
+    ("method", pa.string()),
+    ("admin1_code", pa.string()),
+    ("admin2", pa.string()),
+    ("admin2_code", pa.string()),
+    ("wikidata", pa.string()),
+    ("radius_km", pa.float64()),
+)
+
+#: What a model says of each toponym, and what `resolve` writes.
+ANSWERS = table_schema("answers", *_ANSWER, *_DETAILS)
 
 #: Answers beside the gold labels.
 PREDICTIONS = table_schema(
     "predictions",
-    *ANSWERS,
+    *_ANSWER,
     ("gold_lat", pa.float64()),
     ("gold_lon", pa.float64()),
     ("gold_kind", pa.string()),
@@ -60,6 +72,8 @@ PREDICTIONS = table_schema(
     ("fold", pa.int64()),
     ("before", pa.string()),  # the text on either side of the toponym
     ("after", pa.string()),
+    *_DETAILS,
+    ("right", pa.bool_()),  # within 161 km, or an area that contains the gold point
 )
 
 #: A network's likeliest cells for each toponym, best first.

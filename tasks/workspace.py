@@ -33,7 +33,12 @@ def read_config(path: Path) -> Config:
             f'{path}: not valid TOML: {error}. Write each setting as key = "text", key = 1.5 or '
             'key = ["a", "b"].'
         ) from None
-    return parse_config(content, str(path))
+    config = parse_config(content, str(path))
+    if config.experiments or config.run.experiments:
+        from topolocate.tasks.families.experiments import check_experiments
+
+        check_experiments(config, str(path))
+    return config
 
 
 def _by_name(paths: list[Path]) -> dict[str, list[Path]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from topolocate.models.classes.senses import Senses, area_of, prefer, size
+from topolocate.models.classes.senses import Senses, prefer, size
 from topolocate.models.classes.tokens import Tokens
 from topolocate.models.gazetteer.lookup import Match
 from topolocate.schemas.records import Place
@@ -67,7 +67,7 @@ def _held(inner: Senses, outer: Senses) -> tuple[Place, Place] | None:
 
 def _listed(first: Match, second: Match) -> bool:
     """Whether two names are rather peers in a list: "Texas, Oklahoma" is not Texas County."""
-    one, other = area_of(first.place), area_of(second.place)
+    one, other = first.place.division, second.place.division
     if first.how == "demonym":
         return True
     if not one or len(one) > 2:
@@ -85,8 +85,8 @@ def _classed(passage: Tokens, index: int, own: Senses) -> Place | None:
         kinds = ("civil",)
     fitting = [match for match in own.matches if match.place.kind in kinds]
     if kinds == ("civil",):  # "the state of Georgia" is no country
-        fitting = [match for match in fitting if len(area_of(match.place)) > 1]
-        if own.matches and len(area_of(own.matches[0].place)) == 1:
+        fitting = [match for match in fitting if len(match.place.division) > 1]
+        if own.matches and len(own.matches[0].place.division) == 1:
             fitting = [match for match in fitting if size(match) * 10 > size(own.matches[0])]
     if not fitting or (len(fitting) > 1 and size(fitting[0]) <= 10 * size(fitting[1])):
         return None

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from topolocate.models.classes.machine_tags import Annotator, MachineTags
-from topolocate.models.classes.senses import area_of, size
+from topolocate.models.classes.senses import size
 from topolocate.schemas.records import Place, Toponym
 
 #: The paper's least population for a city.
@@ -47,7 +47,7 @@ def keep_places(
         placed = [
             i
             for i in indices
-            if i in tags.discriminated and (i in alone or area_of(tags.discriminated[i]))
+            if i in tags.discriminated and (i in alone or tags.discriminated[i].division)
         ]
         if name in overrides or placed:
             kept.update(alone, placed)
@@ -61,7 +61,7 @@ def _evident(
 ) -> Iterable[int]:
     """Those mentions of one name that need no discriminator."""
     largest = tags.senses[indices[0]].matches[0]
-    nation = len(area_of(largest.place)) == 1
+    nation = len(largest.place.division) == 1
     before = {token for index in alone for token in tags.passage.left(index, 1)}
     if largest.how == "abbreviation" and not spelling.endswith("."):
         # Most short capitals are some place's code: "the UK" is one, "Rhone SA" is not.

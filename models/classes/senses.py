@@ -4,10 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from topolocate.models.gazetteer.lookup import Match
-from topolocate.schemas.records import CLASSES, Place
-
-#: A country's code, then the names of a division and of a county, as far as they go.
-Area = tuple[str, ...]
+from topolocate.schemas.records import CLASSES, Division, Place
 
 # The paper's gazetteer has countries, capitals, US states and 700 large cities. Ours has a
 # village called China, so the preference holds only among entries of comparable size.
@@ -20,19 +17,19 @@ _PEOPLE_PER_KM2 = 10  # sizes a sea or a division whose population is not known
 class Senses:
     matches: tuple[Match, ...]  # largest first
     preferred: Place | None
-    areas: dict[Area, Match]  # the entries that hold other places
-    inside: dict[Area, list[Match]]  # the entries in each area that has any
+    areas: dict[Division, Match]  # the entries that hold other places
+    inside: dict[Division, list[Match]]  # the entries in each area that has any
 
 
 def gather(matches: Iterable[Match]) -> Senses:
     ordered = tuple(sorted(matches, key=size, reverse=True))
-    areas: dict[Area, Match] = {}
-    inside: dict[Area, list[Match]] = {}
+    areas: dict[Division, Match] = {}
+    inside: dict[Division, list[Match]] = {}
     for match in ordered:
-        own = area_of(match.place)
+        own = match.place.division
         if own:
             areas.setdefault(own, match)
-        for area in areas_around(match.place):
+        for area in match.place.divisions:
             if area != own:
                 inside.setdefault(area, []).append(match)
     return Senses(ordered, prefer(ordered), areas, inside)
@@ -53,7 +50,7 @@ def prefer(matches: Sequence[Match]) -> Place | None:
         return largest.place
     least = size(largest) / _COMPARABLE
     rivals = [match for match in matches if size(match) >= least]
-    if len(area_of(largest.place)) == 1:  # Luxembourg yields to its city, Jamaica not to Queens
+    if len(largest.place.division) == 1:  # Luxembourg yields to its city, Jamaica not to Queens
         rivals = [match for match in rivals if match.place.country == largest.place.country]
     return min(rivals, key=lambda match: (_rank(match), -size(match))).place
 
@@ -63,26 +60,3 @@ def _rank(match: Match) -> int:
     if kind == "capital" and match.how == "alternate":  # Amman was once called Philadelphia
         kind = "ppl"
     return CLASSES.index(kind) if kind in CLASSES else len(CLASSES)
-
-
-def area_of(place: Place) -> Area:
-    """The area that a country, division or county is. Empty for any other place."""
-    if place.kind != "civil" or not place.country:
-        return ()
-    if place.feature.startswith(("PCL", "TERR")):
-        return (place.country,)
-    if place.feature == "ADM1" and place.admin1:
-        return (place.country, place.admin1)
-    if place.feature == "ADM2" and place.admin1:
-        return (place.country, place.admin1, place.admin2 or place.name)
-    return ()
-
-
-def areas_around(place: Place) -> list[Area]:
-    """A place's country, division and county, as far as they are known."""
-    areas: list[Area] = [()]
-    for part in (place.country, place.admin1, place.admin2):
-        if not part:
-            break
-        areas.append((*areas[-1], part))
-    return areas[1:]

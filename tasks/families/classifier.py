@@ -5,11 +5,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from topolocate.schemas.classifier import ClassifierSettings
+from topolocate.schemas.classifier import PRESETS, ClassifierSettings
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.records import CLASSES
 from topolocate.tasks.engine.progress import progress
 from topolocate.tasks.engine.step import step
+from topolocate.tasks.families.family import Experiment, Family, Pieces, Trial
 from topolocate.tasks.io.store import read_documents, read_json, write_json
 
 if TYPE_CHECKING:
@@ -85,3 +86,13 @@ def load(folder: Path, gazetteer: "Gazetteer") -> "Classifier":
             f"{folder}: not a whole class learner ({error}). Copy the folder again, or retrain."
         ) from error
     return Classifier(gazetteer, Learned(settings, terms, learner))
+
+
+def fit(trial: Trial, experiment: Experiment) -> Pieces:
+    inputs = {"corpora": trial.corpora, "gazetteer": trial.gazetteer}
+    return trial.with_gazetteer(
+        train_classifier.job(trial.label, settings=experiment.own, **inputs)
+    )
+
+
+FAMILY = Family(PRESETS, fit, load, settings=ClassifierSettings, classes=True)

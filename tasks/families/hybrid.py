@@ -1,6 +1,7 @@
 """Train, save, load and apply the hybrid resolver."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,8 @@ from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import CONVENTIONS, MEMORY, HybridSettings
 from topolocate.schemas.records import Document, Region
-from topolocate.tasks.engine.step import step
+from topolocate.tasks.engine.step import Job, step
+from topolocate.tasks.families.family import Experiment, Family, Part, Pieces, Trial
 from topolocate.tasks.io.store import (
     batched,
     read_documents,
@@ -119,3 +121,45 @@ def predict_hybrid(
         for batch in batched(read_documents(documents), 256)
     )
     write_answers(out / "answers.parquet", (answer for batch in answers for answer in batch))
+
+
+def fit(trial: Trial, experiment: Experiment) -> Pieces:
+    from topolocate.tasks.families import network
+
+    model = train_hybrid.job(
+        trial.label,
+        corpora=trial.corpora,
+        gazetteer=trial.gazetteer,
+        regions=network.cross_fitted(trial, experiment) if experiment.network else None,
+        transfer=trial.transfer,
+        settings=experiment.own,
+    )
+    pieces = trial.with_gazetteer(model)
+    if experiment.network:
+        own = replace(trial, label=f"{trial.label} network")
+        pieces["model/network"] = network.FAMILY.fit(own, experiment)["model"]
+    return pieces
+
+
+def predict(trial: Trial, experiment: Experiment, pieces: Pieces, test: Part) -> Job:
+    from topolocate.tasks.families import network
+
+    own, net = replace(trial, label=f"{trial.label} network"), pieces.get("model/network")
+    return predict_hybrid.job(
+        trial.label,
+        model=pieces["model"],
+        documents=test.documents,
+        gazetteer=trial.gazetteer,
+        regions=network.regions(own, experiment, net, test) if net else None,
+    )
+
+
+def load_with_network(folder: Path, gazetteer: Gazetteer) -> "Hybrid":
+    if not (folder / "network").is_dir():
+        return load(folder, gazetteer)
+    from topolocate.tasks.network.saved import SavedNetwork
+
+    return load(folder, gazetteer, SavedNetwork(folder / "network"))
+
+
+FAMILY = Family({"hybrid": {}}, fit, load_with_network, predict, HybridSettings)

@@ -7,6 +7,7 @@ import pyarrow as pa
 from topolocate.models.baselines import Location, Lookup
 from topolocate.schemas.tables import POINT, table_schema
 from topolocate.tasks.engine.step import step
+from topolocate.tasks.families.family import Experiment, Family, Pieces, Trial
 from topolocate.tasks.io.store import read_documents, read_json, read_rows, write_json, write_rows
 
 NAMES = table_schema("names", ("name", pa.string()), *POINT, ("confidence", pa.float64()))
@@ -25,3 +26,10 @@ def load(folder: Path) -> Lookup:
     names = {row.pop("name"): row for row in read_rows(folder / "names.parquet")}
     default = Location(**read_json(folder / "model.json")["default"])
     return Lookup({name: Location(**row) for name, row in names.items()}, default)
+
+
+def fit(trial: Trial, _: Experiment) -> Pieces:
+    return {"model": train_lookup.job(trial.label, corpora=trial.corpora)}
+
+
+FAMILY = Family({"lookup": {}}, fit, lambda folder, _: load(folder))

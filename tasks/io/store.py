@@ -95,6 +95,7 @@ def write_documents(folder: Path, documents: Iterable[Document]) -> None:
                     "split": d.split,
                     "labels": d.labels,
                     "toponyms": None if d.toponyms is None else len(d.toponyms),
+                    "lang": d.lang,
                 }
                 for d in batch
             ]
@@ -113,7 +114,8 @@ def read_documents(folder: Path) -> Iterator[Document]:
     for row in read_rows(folder / "documents.parquet"):
         count = row["toponyms"]
         toponyms = None if count is None else tuple(Toponym(**t) for t in islice(spans, count))
-        yield Document(row["doc_id"], row["text"], toponyms, row["split"], row["labels"])
+        about = row["split"], row["labels"], row.get("lang")
+        yield Document(row["doc_id"], row["text"], toponyms, *about)
 
 
 _ANSWER_COLUMNS = ANSWERS.names

@@ -13,7 +13,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.engine.sources import signature
 from topolocate.tasks.engine.step import step
-from topolocate.tasks.families.saved import SHIPPED, load_model, model_folder
+from topolocate.tasks.families.table import SHIPPED, load_model, model_folder
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import write_json
 from topolocate.tasks.resolve.outputs import write_results

@@ -1,7 +1,7 @@
 import pytest
 from samples import configure, records, write_corpus
 
-from topolocate.schemas.experiments import build_experiment
+from topolocate.tasks.families.experiments import build_experiment
 from topolocate.tasks.workspace import read_config
 
 

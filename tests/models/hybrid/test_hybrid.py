@@ -21,7 +21,7 @@ from topolocate.models.hybrid.training import Example, train
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.schemas.records import Place
 from topolocate.tasks.families import hybrid
-from topolocate.tasks.families.saved import SHIPPED
+from topolocate.tasks.families.table import SHIPPED
 
 PARIS_TX, PARIS_FR = (33.66, -95.56), (48.85, 2.35)
 

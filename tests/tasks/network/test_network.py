@@ -12,7 +12,6 @@ import pytest
 import torch
 from tiny import tiny_bert
 
-from topolocate.flows.network import fit, predict
 from topolocate.models.geo.geodesy import geodesic_km
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.training import has_stalled, learning_rate
@@ -24,7 +23,8 @@ from topolocate.tasks.engine import estimate
 from topolocate.tasks.engine.cache import build
 from topolocate.tasks.engine.schedule import Schedule
 from topolocate.tasks.engine.step import step
-from topolocate.tasks.families.trial import Corpus, Part, Raster, Trial
+from topolocate.tasks.families.family import Corpus, Part, Raster, Trial
+from topolocate.tasks.families.network import fit, predict
 from topolocate.tasks.io.store import read_json, read_rows, write_documents
 from topolocate.tasks.network import backend, checkpoint
 from topolocate.tasks.network.saved import load

@@ -16,7 +16,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Toponym
 from topolocate.schemas.wikipedia import WikipediaSettings
 from topolocate.tasks.engine.step import Job, Output
-from topolocate.tasks.families.trial import Corpus, Part
+from topolocate.tasks.families.family import Corpus, Part
 from topolocate.tasks.io.store import read_documents, read_rows, write_documents
 from topolocate.tasks.wikipedia import bzip, coordinates, dump, links, shards, workers
 from topolocate.tasks.wikipedia.coordinates import read_coordinates

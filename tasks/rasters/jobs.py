@@ -1,7 +1,7 @@
 """Wire a corpus's cells, and the raster properties sampled at them."""
 
 from topolocate.tasks.engine.step import Job
-from topolocate.tasks.families.trial import Corpus
+from topolocate.tasks.families.family import Corpus
 from topolocate.tasks.rasters.cells import find_cells, join_properties
 from topolocate.tasks.rasters.files import sidecars
 from topolocate.tasks.rasters.sample import sample_raster

@@ -1,16 +1,25 @@
-"""Open a saved model of any family, and predict with it."""
+"""The model families, and how a saved model of any of them is opened and applied."""
 
+from importlib import import_module
 from pathlib import Path
 
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.model import Model
 from topolocate.schemas.errors import ModelError
 from topolocate.tasks.engine.step import step
+from topolocate.tasks.families.family import Family
 from topolocate.tasks.io.store import batched, read_documents, read_json, write_answers
+
+#: Each is a module of this folder, and the `family` of a saved model.json.
+NAMES = ("hybrid", "network", "classifier", "lookup", "population")
 
 DATA = Path(__file__).parents[2] / "models" / "data"
 SHIPPED = DATA / "hybrid"
 EMBEDDED = DATA / "gazetteer"
+
+
+def family(name: str) -> Family:
+    return import_module(f"{__package__}.{name}").FAMILY
 
 
 def model_folder(path: Path) -> Path:
@@ -25,35 +34,11 @@ def model_folder(path: Path) -> Path:
 
 
 def load_model(folder: Path, gazetteer: Gazetteer) -> Model:
-    match family := read_json(folder / "model.json").get("family"):
-        case "hybrid" if (folder / "network").is_dir():
-            from topolocate.tasks.families import hybrid
-            from topolocate.tasks.network import saved as network
-
-            return hybrid.load(folder, gazetteer, network.load(folder / "network"))
-        case "hybrid":
-            from topolocate.tasks.families import hybrid
-
-            return hybrid.load(folder, gazetteer)
-        case "network":
-            from topolocate.tasks.network import saved as network
-
-            return network.load(folder)
-        case "classifier":
-            from topolocate.tasks.families import classifier
-
-            return classifier.load(folder, gazetteer)
-        case "population":
-            from topolocate.tasks.families import population
-
-            return population.load(folder, gazetteer)
-        case "lookup":
-            from topolocate.tasks.families import lookup
-
-            return lookup.load(folder)
-    raise ModelError(
-        f"{folder / 'model.json'}: unknown model family {family!r}. Upgrade topolocate."
-    )
+    if (name := read_json(folder / "model.json").get("family")) not in NAMES:
+        raise ModelError(
+            f"{folder / 'model.json'}: unknown model family {name!r}. Upgrade topolocate."
+        )
+    return family(name).load(folder, gazetteer)
 
 
 @step("predict")

@@ -1,19 +1,24 @@
 """Wire a network: instances -> embed -> pool -> train -> predict."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from topolocate.schemas.errors import SettingsError
-from topolocate.schemas.network import EncoderSettings, NetworkSettings
-from topolocate.tasks.engine.step import Job
-from topolocate.tasks.families.trial import Corpus, Part, Trial
+from topolocate.schemas.network import PRESETS, EncoderSettings, NetworkSettings
+from topolocate.tasks.engine.step import Job, Output
+from topolocate.tasks.families.family import Corpus, Experiment, Family, Part, Pieces, Trial
 from topolocate.tasks.network.embed import embed
 from topolocate.tasks.network.encoders import find_encoder
 from topolocate.tasks.network.instances import cut_instances
 from topolocate.tasks.network.pool import pool
-from topolocate.tasks.network.saved import predict_network
+from topolocate.tasks.network.saved import load, predict_network
 from topolocate.tasks.network.targets import find_targets
 from topolocate.tasks.network.train import OWN_ENCODER, train_network
+from topolocate.tasks.rasters.jobs import samples
+
+#: A ranker must learn from the answers of networks that did not see those documents.
+CROSS_FOLDS = 5
 
 
 def embedding(
@@ -52,8 +57,6 @@ def fit(
         )
 
     def labelled(part: Part) -> dict[str, Any]:
-        from topolocate.flows.rasters import samples
-
         label = f"{trial.label} {part.corpus.name}"
         targets = find_targets.job(label, documents=part.documents, nside=settings.nside)
         return {
@@ -85,3 +88,40 @@ def predict(
         documents=test.documents,
         embedding=embedding(test.corpus, encoder, settings),
     )
+
+
+def _fit(trial: Trial, experiment: Experiment) -> Pieces:
+    net = experiment.network
+    assert net
+    options = {"geo": net.geo, "pretrain": net.pretrain, "portable": trial.saved}
+    return {"model": fit(trial, net.encoder, net.training, **options)}
+
+
+def _predict(trial: Trial, experiment: Experiment, pieces: Pieces, test: Part) -> Job:
+    net = experiment.network
+    assert net
+    return predict(trial.label, pieces["model"], test, net.encoder, net.training)
+
+
+def regions(trial: Trial, experiment: Experiment, model: Job, test: Part) -> Output:
+    """The likeliest cells of a test part's toponyms, for another model to choose among."""
+    return _predict(trial, experiment, {"model": model}, test) / "regions.parquet"
+
+
+def cross_fitted(trial: Trial, experiment: Experiment) -> list[list[Output]]:
+    """For each training corpus, the regions of networks that did not see those documents."""
+    answers: list[list[Output]] = [[] for _ in trial.train]
+    for fold in range(CROSS_FOLDS):
+        splits = [
+            part.split(f"{trial.label} {part.corpus.name} cross-fit", fold, CROSS_FOLDS, "inner")
+            for part in trial.train
+        ]
+        label, train = f"{trial.label} cross-fit {fold}", [train for train, _ in splits]
+        model = _fit(replace(trial, label=label, train=train, saved=False), experiment)["model"]
+        for found, (_, test) in zip(answers, splits, strict=True):
+            named = replace(trial, label=f"{label} {test.corpus.name}")
+            found.append(regions(named, experiment, model, test))
+    return answers
+
+
+FAMILY = Family(PRESETS, _fit, lambda folder, _: load(folder), _predict)
