@@ -43,7 +43,14 @@ class Lookup:
     def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
         """An unseen name goes to the default."""
         return [
-            Prediction(d.id, t.start, t.end, t.text, *self.names.get(t.text.lower(), self.default))
+            Prediction(
+                d.id,
+                t.start,
+                t.end,
+                t.text,
+                *self.names.get(t.text.lower(), self.default),
+                method="memory",
+            )
             for d in documents
             for t in d.toponyms or ()
         ]
@@ -57,9 +64,6 @@ class Population:
         return [self._answer(d.id, toponym) for d in documents for toponym in d.toponyms or ()]
 
     def _answer(self, doc_id: str, toponym: Toponym) -> Prediction:
-        span = doc_id, toponym.start, toponym.end, toponym.text
-        if not (matches := self.gazetteer.lookup(toponym.text)):
-            return Prediction(*span)
-        p = matches[0].place
-        about = p.id, p.name, p.kind, p.country, p.admin1, p.feature or None
-        return Prediction(*span, p.lat, p.lon, None, *about)
+        if matches := self.gazetteer.lookup(toponym.text):
+            return Prediction.of(doc_id, toponym, matches[0].place)
+        return Prediction(doc_id, toponym.start, toponym.end, toponym.text)

@@ -1,5 +1,8 @@
 """Failures that a user can mend. Each is shown as one message, with no traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TopolocateError(Exception):
     """An expected failure. The message names the file, the place in it and the fix."""
@@ -23,3 +26,18 @@ class TransientError(TopolocateError):
 
 class HubUnreachable(ModelError, TransientError):
     """A model's files are not all in the cache, and the hub does not answer."""
+
+
+@contextmanager
+def needs(what: str, extra: str | None = None) -> Iterator[None]:
+    """Around imports that the light install lacks: say what to install, with no traceback."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if not error.name or error.name.startswith("topolocate"):
+            raise
+        package = f'"./lite[{extra}]"' if extra else "."
+        raise TopolocateError(
+            f"{what} needs {error.name.partition('.')[0]}, which is not installed. "
+            f"In topolocate's folder: pip install {package}"
+        ) from error

@@ -1,5 +1,6 @@
 """The plain records that pass between readers, models and writers."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -17,6 +18,10 @@ Division = tuple[str, ...]
 
 #: Garbin and Mani's classes. A place of another sort has another `kind`, such as "water".
 CLASSES = ("capital", "ppl", "civil")
+_RADII_KM = {
+    **{"CONT": 2500.0, "PCLI": 300.0, "PCLH": 300.0, "ADM1": 80.0, "ADM2": 25.0},
+    **{"region": 150.0, "civil": 10.0, "water": 10.0, "terrain": 5.0},
+}
 
 
 def class_of(feature: str | None) -> str | None:
@@ -59,6 +64,15 @@ class Place:
     @property
     def is_admin1(self) -> bool:
         return self.feature == "ADM1"
+
+    @property
+    def radius_km(self) -> float:
+        """Of a circle of its area, or else what is typical of its kind."""
+        if self.area_km2:
+            return round(math.sqrt(self.area_km2 / math.pi), 1)
+        if self.kind in ("capital", "ppl"):  # at 1,500 people a square kilometre
+            return round(max(1.0, math.sqrt(self.population / 1500 / math.pi)), 1)
+        return _RADII_KM.get(self.feature[:4]) or _RADII_KM.get(self.kind, 1.0)
 
     @property
     def division(self) -> Division:
@@ -176,6 +190,23 @@ class Prediction:
     # Filled only when an explanation is asked for.
     alternatives: tuple[Alternative, ...] = ()
     reasons: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        doc_id: str,
+        toponym: Toponym,
+        place: Place,
+        confidence: float | None = None,
+        method: Method = "gazetteer",
+        point: tuple[float, float] | None = None,
+    ) -> "Prediction":
+        """The answer that is a gazetteer entry, at its own point unless another is given."""
+        t, p = toponym, place
+        lat, lon = point or (p.lat, p.lon)
+        about = p.id or None, p.name, p.kind, p.country, p.admin1, p.feature or None
+        details = t.mention, method, p.admin1_code, p.admin2, p.admin2_code, p.wikidata, p.radius_km
+        return cls(doc_id, t.start, t.end, t.text, lat, lon, confidence, *about, *details)
 
 
 @dataclass(frozen=True, slots=True)

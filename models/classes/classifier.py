@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -126,15 +126,4 @@ def _answer(
     span = (document.id, toponym.start, toponym.end, toponym.text)
     if place is None:
         return Prediction(*span, kind=kind, reasons=reasons)
-    return Prediction(
-        *span,
-        lat=place.lat,
-        lon=place.lon,
-        place_id=place.id,
-        place_name=place.name,
-        kind=kind,
-        country=place.country,
-        admin1=place.admin1,
-        feature=place.feature,
-        reasons=reasons,
-    )
+    return replace(Prediction.of(document.id, toponym, place), kind=kind, reasons=reasons)
