@@ -1,0 +1,67 @@
+"""The settings of resolving: flags of `resolve`, keywords of the API, keys of `[inbox]`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from topolocate.schemas.records import MentionKind
+from topolocate.schemas.settings import Settings
+
+By = Literal["toponym", "document", "country", "admin1", "admin2", "place"]
+
+MAX_TOP = 100
+
+
+def _listed(value: Any) -> Any:
+    return (value,) if isinstance(value, str) else value
+
+
+def _split(value: Any) -> Any:
+    """ "a, b" is two values. Those of a list are taken whole, commas and all."""
+    if isinstance(value, str):
+        return tuple(part.strip() for part in value.split(",") if part.strip())
+    return value
+
+
+def area_text(value: Any) -> Any:
+    """An id may be given as a number, and a point or a box as a list of them."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value) if type(value) is int else value
+
+
+AreaText = Annotated[str | None, BeforeValidator(area_text)]
+
+
+class AnswerSettings(Settings):
+    """Those that name no file, and so may come in a request to the service."""
+
+    text_column: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    id_column: str | None = None
+    keep: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()  # ("all",) is every column
+    by: By = "toponym"
+    near: AreaText = None
+    within: AreaText = None
+    context: str | None = None
+    top: int = Field(1, ge=1, le=MAX_TOP)
+    min_confidence: float = Field(0.0, ge=0, le=1)
+    mention: Annotated[tuple[MentionKind, ...], BeforeValidator(_split)] = ()
+
+    @property
+    def counts(self) -> bool:
+        """Whether a row sums up many documents."""
+        return self.by not in ("toponym", "document")
+
+    @model_validator(mode="after")
+    def _check_counts(self) -> "AnswerSettings":
+        for name, given in (("keep", self.keep), ("top", self.top > 1)):
+            if given and self.counts:
+                raise ValueError(
+                    f"`{name}` is for rows of toponyms or documents, not for counts by {self.by}"
+                )
+        return self
+
+
+class ResolveSettings(AnswerSettings):
+    corrections: Path | None = None
