@@ -41,6 +41,7 @@ class Draft:
     marks: list[Mark] | None
     split: Split | None = None
     labels: Labels = "human"
+    lang: str | None = None
 
 
 @dataclass

@@ -103,4 +103,4 @@ def finish(
             continue
         doc_id = _encodable(draft.id or str(ledger.position), ledger)
         ledger.position += 1
-        yield draft.where, Document(doc_id, text, toponyms, draft.split, draft.labels)
+        yield draft.where, Document(doc_id, text, toponyms, draft.split, draft.labels, draft.lang)

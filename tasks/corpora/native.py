@@ -21,6 +21,7 @@ DOCUMENT: Columns = {
     "text": ("document_text", "full_text", "body", "content"),
     "split": (),
     "labels": (),
+    "lang": ("language",),
 }
 TOPONYM: Columns = {
     "start": ("start_offset", "start_char", "char_start", "begin"),
@@ -62,6 +63,12 @@ def kind_of(record: Record) -> str | None:
     return class_of(kind) or kind.lower() or None
 
 
+def language_of(record: Record) -> str | None:
+    """The "pt" of "pt", "PT" or "pt-BR". Anything else, such as Twitter's "und", is unknown."""
+    code = re.fullmatch(r"([a-z]{2})([-_].*)?", str(record.values.get("lang")).strip().lower())
+    return code[1] if code else None
+
+
 def mark_of(record: Record, ledger: Ledger) -> Mark:
     return Mark(
         record.where,
@@ -76,6 +83,7 @@ def mark_of(record: Record, ledger: Ledger) -> Mark:
 
 def draft_of(record: Record, marks: list[Mark] | None, ledger: Ledger) -> Draft:
     draft = Draft(record.where, record.text("id"), record.text("text", strip=False), marks)
+    draft.lang = language_of(record)
     # In a text to resolve these keys mean nothing, and other datasets use them for other things.
     if not ledger.corpus:
         return draft
@@ -130,6 +138,8 @@ def write_jsonl(documents: Iterable[Document], stream: IO[Any]) -> None:
             record["split"] = document.split
         if document.labels != "human":
             record["labels"] = document.labels
+        if document.lang:
+            record["lang"] = document.lang
         if document.toponyms is not None:
             record["toponyms"] = [
                 {key: value for key, value in asdict(toponym).items() if value is not None}

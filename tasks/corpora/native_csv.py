@@ -55,7 +55,7 @@ def _merge(draft: Draft, record: Record, ledger: Ledger) -> None:
             f"split is {row.split}, and an earlier row of the same document ({draft.where}) has "
             f"{draft.split}. A document is never divided: put all its rows in one part."
         )
-    draft.split = draft.split or row.split
+    draft.split, draft.lang = draft.split or row.split, draft.lang or row.lang
     draft.labels = max(draft.labels, row.labels, key=("human", "model", "machine").index)
 
 
