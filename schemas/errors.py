@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class TopolocateError(Exception):
@@ -41,3 +42,10 @@ def needs(what: str, extra: str | None = None) -> Iterator[None]:
             f"{what} needs {error.name.partition('.')[0]}, which is not installed. "
             f"In topolocate's folder: pip install {package}"
         ) from error
+
+
+def needs_full_install(what: str) -> None:
+    """Refuse at the start what the light install could only begin."""
+    with needs(what):
+        if find_spec("prefect") is None:
+            raise ModuleNotFoundError(name="prefect")
