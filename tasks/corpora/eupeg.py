@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from topolocate.schemas.records import class_of
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.corpora.markup import body, elements, offsets, root_tag, value
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
+from topolocate.tasks.corpora.markup import body, details, elements, offsets, root_tag, value
+from topolocate.tasks.io.archives import InputFile
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return root_tag(source) == "entries"
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     for where, entry in elements(source, "entry"):
         marks = []
         for toponym in entry.iter("toponym"):
@@ -20,10 +21,10 @@ def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
             marks.append(
                 Mark(
                     where,
-                    *offsets(where, toponym),
+                    *offsets(toponym),
                     toponym.findtext("phrase"),
                     ledger.published_point(lat, lon),
                     class_of(value(toponym, "place/placetype")),
                 )
             )
-        yield Draft(where, entry.get("id"), body(where, entry), marks)
+        yield Draft(where, entry.get("id"), body(where, entry), marks, cells=details(entry))

@@ -1,6 +1,5 @@
 """The table of formats, and the checks that every document of any format passes."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -12,26 +11,29 @@ from topolocate.tasks.corpora import (
     geowebnews,
     lgl,
     native,
-    native_csv,
+    native_table,
     spatialml,
     wotr_json,
     wotr_xml,
 )
-from topolocate.tasks.corpora.draft import Draft, Ledger, Source
+from topolocate.tasks.corpora.columns import carried
+from topolocate.tasks.corpora.draft import Draft, Ledger
 from topolocate.tasks.corpora.markup import elements, root_tag
 from topolocate.tasks.corpora.spans import settle
 from topolocate.tasks.io.archives import InputFile
-from topolocate.tasks.io.files import MAX_DOCUMENT, not_utf8, read_head, suffix
+from topolocate.tasks.io.fields import plain
+from topolocate.tasks.io.files import check_length, suffix
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source, Ledger], Iterator[Draft]]
+    recognises: Callable[[InputFile], bool]
+    read: Callable[[InputFile, Ledger], Iterator[Draft]]
     published: bool = True  # its defects are repaired or dropped, where a user's are reported
 
 
+TABLE = Format("CSV", native_table.recognises, native_table.read, published=False)
 #: The first that recognises a file reads it.
 FORMATS = (
     Format("SpatialML", spatialml.recognises, spatialml.read),
@@ -42,20 +44,11 @@ FORMATS = (
     Format("EUPEG", eupeg.recognises, eupeg.read),
     Format("WOTR JSON", wotr_json.recognises, wotr_json.read),
     Format("JSONL", native.recognises, native.read, published=False),
-    Format("CSV", native_csv.recognises, native_csv.read, published=False),
+    TABLE,
 )
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
-
-def source_of(file: InputFile) -> Source:
-    head = read_head(file.path, file.name)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise not_utf8(file.name)
-    return Source(file.path, file.name, head.decode("utf-8-sig", errors="replace"))
-
-
-def format_of(source: Source) -> Format | None:
+def format_of(source: InputFile) -> Format | None:
     """The file's format. A file that is named as XML has to be in one."""
     found = next((format for format in FORMATS if format.recognises(source)), None)
     if found is None and suffix(source.path) == ".xml":
@@ -64,25 +57,15 @@ def format_of(source: Source) -> Format | None:
     return found
 
 
-def unknown_format(source: Source, what: str) -> InputError:
+def unknown_format(source: InputFile, what: str) -> InputError:
     names = ", ".join(format.name for format in FORMATS)
     return InputError(f"{source.name}: {what} is in no known format. Convert it to one of {names}.")
 
 
-def check_length(where: str, length: int) -> None:
-    if length > MAX_DOCUMENT:
-        raise InputError(
-            f"{where}: the text is over the limit of {MAX_DOCUMENT:,} characters. "
-            "Split it into several documents."
-        )
-
-
 def _encodable(text: str, ledger: Ledger) -> str:
-    """JSON can hold half of an emoji, as in a cut tweet. UTF-8, and so Parquet, cannot."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    ledger.repaired["broken character replaced"] += 1
-    return _SURROGATE.sub("\ufffd", text)
+    if (whole := plain(text)) != text:
+        ledger.repaired["broken character replaced"] += 1
+    return str(whole)
 
 
 def finish(
@@ -102,5 +85,7 @@ def finish(
             ledger.refuse(error)
             continue
         doc_id = _encodable(draft.id or str(ledger.position), ledger)
-        ledger.position += 1
-        yield draft.where, Document(doc_id, text, toponyms, draft.split, draft.labels, draft.lang)
+        ledger.position, ledger.refusals = ledger.position + 1, 0
+        about = draft.split, draft.labels, draft.lang
+        columns = {} if ledger.corpus else carried(draft.cells, ledger.settings)
+        yield draft.where, Document(doc_id, text, toponyms, *about, columns)

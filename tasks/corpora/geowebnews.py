@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.corpora.markup import body, elements, offsets, root_tag, value
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
+from topolocate.tasks.corpora.markup import body, details, elements, offsets, root_tag, value
+from topolocate.tasks.io.archives import InputFile
 
 #: Types for phrases such as "the plantation", and for the unlocated twin of a coerced name.
 _NOT_TOPONYMS = ("Literal_Expression", "Non_Lit_Expression", "Non_Toponym")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     signed = "<extractedName" in source.head or "<article file=" in source.head
     return root_tag(source) == "articles" and signed
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     for where, article in elements(source, "article"):
         marks = []
         for toponym in article.iter("toponym"):
@@ -22,6 +23,6 @@ def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
             if point is None and value(toponym, "type") in _NOT_TOPONYMS:
                 ledger.dropped["marked as not a toponym"] += 1
                 continue
-            span, name = offsets(where, toponym), toponym.findtext("extractedName")
+            span, name = offsets(toponym), toponym.findtext("extractedName")
             marks.append(Mark(where, *span, name, point, place_id=value(toponym, "geonamesID")))
-        yield Draft(where, article.get("file"), body(where, article), marks)
+        yield Draft(where, article.get("file"), body(where, article), marks, cells=details(article))

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from topolocate.schemas.records import class_of
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.corpora.markup import body, elements, offsets, root_tag, value
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
+from topolocate.tasks.corpora.markup import body, details, elements, offsets, root_tag, value
+from topolocate.tasks.io.archives import InputFile
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return root_tag(source) == "articles"
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     for where, article in elements(source, "article"):
         marks = []
         for toponym in article.iter("toponym"):
@@ -19,11 +20,13 @@ def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
             marks.append(
                 Mark(
                     where,
-                    *offsets(where, toponym),
+                    *offsets(toponym),
                     toponym.findtext("phrase"),
                     ledger.published_point(value(toponym, "*/lat"), value(toponym, "*/lon")),
                     class_of(value(toponym, "*/fcode")),
                     None if entry is None else entry.get("geonameid") or None,
                 )
             )
-        yield Draft(where, article.get("docid"), body(where, article), marks)
+        yield Draft(
+            where, article.get("docid"), body(where, article), marks, cells=details(article)
+        )

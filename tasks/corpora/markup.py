@@ -10,18 +10,18 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.corpora.draft import Source
-from topolocate.tasks.io.fields import Record
-from topolocate.tasks.io.files import MAX_RECORD, open_binary
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.files import MAX_RECORD, check_elements, has_entities, open_binary
 
 MAX_DEPTH = 100
+_BODY = ("text", "toponyms", "locations")
 
 _PROLOG = re.compile(
     r"\s*+(?:(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)\s*+)*+", re.S
 )
 
 
-def root_tag(source: Source) -> str | None:
+def root_tag(source: InputFile) -> str | None:
     """The name of the first element, if the file starts as XML does."""
     prolog = _PROLOG.match(source.head)
     root = re.match(r"<([A-Za-z_][\w.:-]*)", source.head[prolog.end() if prolog else 0 :])
@@ -46,16 +46,17 @@ class _Metered:
         return data
 
 
-def elements(source: Source, tag: str) -> Iterator[tuple[str, Element]]:
+def elements(source: InputFile, tag: str) -> Iterator[tuple[str, Element]]:
     """Each complete `tag` element and where it is. It is let go when the next is asked for."""
     parents: list[Element] = []
-    count = 0
+    count = size = 0
     with open_binary(source.path, source.name) as stream:
         metered = _Metered(stream, source.name)
         try:
             for event, element in iterparse(metered, ("start", "end")):
                 if event == "start":
                     parents.append(element)
+                    check_elements(source.name, size := size + 1)
                     if len(parents) > MAX_DEPTH:
                         raise InputError(
                             f"{source.name}: elements are nested more than {MAX_DEPTH} deep, "
@@ -64,7 +65,7 @@ def elements(source: Source, tag: str) -> Iterator[tuple[str, Element]]:
                     continue
                 parents.pop()
                 if element.tag == tag:
-                    count, metered.taken = count + 1, 0
+                    count, metered.taken, size = count + 1, 0, 0
                     yield f"{source.name}, {tag} {count}" if parents else source.name, element
                     if parents:
                         parents[-1].remove(element)
@@ -75,10 +76,7 @@ def elements(source: Source, tag: str) -> Iterator[tuple[str, Element]]:
                 f"({ErrorString(error.code)}). Mend it there, or copy the file again."
             ) from error
         except DefusedXmlException as error:
-            raise InputError(
-                f"{source.name}: declares XML entities, which are neither expanded nor fetched. "
-                "Remove the <!ENTITY> declarations and write their text in place."
-            ) from error
+            raise has_entities(source.name) from error
         except (LookupError, ValueError) as error:
             raise InputError(f"{source.name}: {error}. Save the XML as UTF-8.") from error
 
@@ -90,13 +88,17 @@ def body(where: str, element: Element) -> str:
     return text
 
 
-def offsets(where: str, element: Element, first: int = 0) -> tuple[int, int]:
+def offsets(element: Element, first: int = 0) -> tuple[int | None, int | None]:
     """The <start> and <end> of a toponym, in a format whose first character is `first`."""
-    record = Record(where, {name: element.findtext(name) for name in ("start", "end")})
-    start, end = record.integer("start"), record.integer("end")
-    if start is None or end is None:
-        raise record.error("a toponym has no <start> or no <end>. Add them.")
-    return start - first, end - first
+    try:
+        return int(element.findtext("start", "")) - first, int(element.findtext("end", "")) - first
+    except ValueError:
+        return None, None
+
+
+def details(element: Element) -> dict[str, str | None]:
+    """What an article says of itself, such as its feed and title, as the columns of a table."""
+    return {e.tag: e.text and e.text.strip() for e in element if not len(e) and e.tag not in _BODY}
 
 
 def value(element: Element, path: str) -> str | None:

@@ -3,22 +3,23 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Labels, Split, class_of
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
-from topolocate.tasks.io.fields import Columns, Record, quote
+from topolocate.tasks.corpora import columns
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.fields import Columns, Record, language_code, listed, quote
 from topolocate.tasks.io.files import open_binary, suffix
 from topolocate.tasks.io.json_records import Records, read_json_records
 
 DOCUMENT: Columns = {
-    "id": ("doc_id", "document_id"),
-    "text": ("document_text", "full_text", "body", "content"),
+    **columns.USUAL,
     "split": (),
     "labels": (),
     "lang": ("language",),
@@ -34,6 +35,7 @@ TOPONYM: Columns = {
 }
 _JSON_DOCUMENT: Columns = {**DOCUMENT, "toponyms": ()}
 _JSON_TOPONYM: Columns = {**TOPONYM, "toponym": ("text", *TOPONYM["toponym"], "name")}
+_WRITTEN = ("start", "end", "text", "lat", "lon", "kind", "place_id")
 
 #: Nothing here is tuned on a separate part, so a development part trains.
 SPLITS: dict[str, Split] = {
@@ -53,7 +55,7 @@ def starts_as_json(head: str) -> bool:
     return re.match(r'\s*(\[\s*)?\{\s*"', head) is not None
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return starts_as_json(source.head) or suffix(source.path) in (".jsonl", ".ndjson", ".json")
 
 
@@ -61,12 +63,6 @@ def kind_of(record: Record) -> str | None:
     """A kind in any case, or the class of a GeoNames feature code."""
     kind = record.text("kind")
     return class_of(kind) or kind.lower() or None
-
-
-def language_of(record: Record) -> str | None:
-    """The "pt" of "pt", "PT" or "pt-BR". Anything else, such as Twitter's "und", is unknown."""
-    code = re.fullmatch(r"([a-z]{2})([-_].*)?", str(record.values.get("lang")).strip().lower())
-    return code[1] if code else None
 
 
 def mark_of(record: Record, ledger: Ledger) -> Mark:
@@ -83,7 +79,7 @@ def mark_of(record: Record, ledger: Ledger) -> Mark:
 
 def draft_of(record: Record, marks: list[Mark] | None, ledger: Ledger) -> Draft:
     draft = Draft(record.where, record.text("id"), record.text("text", strip=False), marks)
-    draft.lang = language_of(record)
+    draft.lang, draft.cells = language_code(record.values.get("lang")), record.cells
     # In a text to resolve these keys mean nothing, and other datasets use them for other things.
     if not ledger.corpus:
         return draft
@@ -98,36 +94,76 @@ def draft_of(record: Record, marks: list[Mark] | None, ledger: Ledger) -> Draft:
     return draft
 
 
-def _draft(where: str, content: object, ledger: Ledger) -> Draft:
-    record = Record.of_object(where, content, _JSON_DOCUMENT)
-    if record.values.get("text") is None:
-        raise record.error('there is no "text". A record looks like {"id": "a1", "text": "..."}.')
-    items = record.values.get("toponyms")
+def marks_of(record: Record, items: object, ledger: Ledger) -> list[Mark] | None:
+    """From a record's list of toponyms, if it has one."""
     if items is None:
-        return draft_of(record, None, ledger)
+        return None
     if not isinstance(items, list | tuple | np.ndarray):
         raise record.error(f'"toponyms" should be a list, and is {quote(items)}.')
     marks = []
     for number, item in enumerate(items, 1):
         fields = {"text": item} if isinstance(item, str) else item
-        toponym = Record.of_object(f"{where}, toponym {number}", fields, _JSON_TOPONYM)
+        toponym = Record.of_object(f"{record.where}, toponym {number}", fields, _JSON_TOPONYM)
         marks.append(mark_of(toponym, ledger))
-    return draft_of(record, marks, ledger)
+    return marks
 
 
-def drafts(records: Records, ledger: Ledger) -> Iterator[Draft]:
+def _draft(where: str, content: object, ledger: Ledger) -> Draft:
+    record = columns.selected(Record.of_object(where, content, _JSON_DOCUMENT), ledger.settings)
+    if record.values.get("text") is None:
+        wanted = " or ".join(ledger.settings.text_column) or "text"
+        raise record.error(
+            f'there is no "{wanted}". The keys are {listed(record.cells)}. A record looks like '
+            '{"id": "a1", "text": "..."}' + ("." if ledger.corpus else ", or give --text-column.")
+        )
+    return draft_of(record, marks_of(record, record.values.get("toponyms"), ledger), ledger)
+
+
+def drafts(
+    records: Records, ledger: Ledger, keys: Mapping[str, None] | None = None
+) -> Iterator[Draft]:
+    """`keys` are those of all the records. Without them, the very first has the named columns."""
+    warn = not ledger.corpus and (keys is not None or not ledger.position)
     for where, content in records:
+        if keys is None and not ledger.position and isinstance(content, Mapping):
+            columns.check(where, content, ledger.settings)
         try:
-            yield _draft(where, content, ledger)
+            draft = _draft(where, content, ledger)
         except InputError as error:
             ledger.refuse(error)
+            continue
+        if warn and draft.marks is None:
+            columns.warn_of_headline(where, draft.cells, ledger.settings)
+        warn, draft.cells = False, {**(keys or {}), **draft.cells}
+        yield draft
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def _keys(source: InputFile, ledger: Ledger) -> dict[str, None]:
+    """A first pass, as far as is needed: a key that the user names may be absent at first."""
+    keys: dict[str, None] = {}
+    missing, every = columns.named(ledger.settings), "all" in ledger.settings.keep
+    if missing or every:
+        quiet = Ledger(lambda error: None)
+        with suppress(InputError), open_binary(source.path, source.name) as stream:
+            for _, content in read_json_records(stream, source.name, source.head, quiet.refuse):
+                if not isinstance(content, dict):
+                    quiet.refuse(InputError())
+                    continue
+                quiet.refusals = 0
+                keys |= dict.fromkeys(content)
+                missing = [name for name in missing if columns.find(name, content) is None]
+                if not missing and not every:
+                    break
+    if keys:  # if there are none, the second pass says why
+        columns.check(source.name, keys, ledger.settings)
+    return keys if every else {}
+
+
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
+    keys = _keys(source, ledger)
     with open_binary(source.path, source.name) as stream:
-        yield from drafts(
-            read_json_records(stream, source.name, source.head, ledger.refuse), ledger
-        )
+        records = read_json_records(stream, source.name, source.head, ledger.refuse)
+        yield from drafts(records, ledger, keys)
 
 
 def write_jsonl(documents: Iterable[Document], stream: IO[Any]) -> None:
@@ -142,7 +178,7 @@ def write_jsonl(documents: Iterable[Document], stream: IO[Any]) -> None:
             record["lang"] = document.lang
         if document.toponyms is not None:
             record["toponyms"] = [
-                {key: value for key, value in asdict(toponym).items() if value is not None}
+                {key: value for key in _WRITTEN if (value := getattr(toponym, key)) is not None}
                 for toponym in document.toponyms
             ]
         line = json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n"

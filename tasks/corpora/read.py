@@ -9,7 +9,7 @@ from pathlib import Path
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document, Split
 from topolocate.tasks.corpora.draft import Ledger
-from topolocate.tasks.corpora.formats import finish, format_of, source_of, unknown_format
+from topolocate.tasks.corpora.formats import TABLE, finish, format_of, unknown_format
 from topolocate.tasks.corpora.native import SPLITS
 from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
@@ -17,6 +17,7 @@ from topolocate.tasks.io.archives import InputFile, walk
 from topolocate.tasks.io.fields import quote
 from topolocate.tasks.io.files import stem, suffix
 from topolocate.tasks.io.store import write_documents, write_json
+from topolocate.tasks.io.tabular import is_typed
 
 # Rough: the stop of "Gen. Grant" counts too.
 _SENTENCE_BREAK = re.compile(r"""[.!?]["'”’)]*\s+[^\sa-z]""")
@@ -39,13 +40,13 @@ def _unlocated(source: Path) -> InputError:
 def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
     unread: InputError | None = None
     for file in walk(source):
-        opened = source_of(file)
-        if not opened.head.strip():
+        if file.is_empty:
             ledger.dropped["empty file"] += 1
-        elif format := format_of(opened):
+        # Inside a folder, a workbook is most often what the table beside it was saved from.
+        elif format := (None if file.inner else TABLE) if is_typed(file) else format_of(file):
             ledger.readers.add(format.name)
             split = _split_of(file)
-            drafts = format.read(opened, ledger)
+            drafts = format.read(file, ledger)
             for where, document in finish(drafts, ledger, published=format.published):
                 if document.text.strip():
                     yield where, replace(document, split=document.split or split)
@@ -54,7 +55,7 @@ def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
         else:
             ledger.dropped["file in no corpus format"] += 1
             plain = suffix(file.path) in (".txt", ".md")
-            unread = unread or (_unlocated(source) if plain else unknown_format(opened, "the file"))
+            unread = unread or (_unlocated(source) if plain else unknown_format(file, "the file"))
             if file.inner and ledger.dropped["file in no corpus format"] <= 3:
                 log.warning("%s is in no corpus format, and is left out.", file.name)
     if ledger.position == ledger.dropped["document with no text"]:
@@ -100,6 +101,11 @@ def read_corpus(out: Path, *, source: Path) -> None:
 
     documents = progress(f"read {stem(source)}", iter_corpus(source, ledger), unit="doc")
     write_documents(out, counted(documents))
+    if ledger.unusable > counts["toponyms"] / 4:
+        raise InputError(
+            f"{source}: {ledger.unusable:,} of {ledger.unusable + counts['toponyms']:,} spans do "
+            f"not fit their text: too many to drop. The first is at {ledger.first_unusable}"
+        )
     if not counts["located"]:
         raise _unlocated(source)
     if ledger.doubts > counts["toponyms"] / 2:

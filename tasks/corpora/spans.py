@@ -38,21 +38,23 @@ def _all_occurrences(text: str, names: Collection[str]) -> dict[str, list[int]]:
     return starts
 
 
-def _outside(text: str, mark: Mark) -> InputError:
-    return InputError(
-        f"{mark.where}: the span {mark.start}..{mark.end} is outside its text, which has "
-        f"{len(text)} characters. Offsets count characters from 0, and the end is exclusive."
-    )
-
-
 def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
     """Move a published corpus's slipped offsets to the nearest free occurrence of the phrase."""
+
+    def drop(mark: Mark, reason: str) -> None:
+        ledger.dropped[reason] += 1
+        ledger.unusable += 1
+        first = f"{mark.where}: {quote(mark.text)}, {mark.start}..{mark.end} ({reason})."
+        ledger.first_unusable = ledger.first_unusable or first
+
     placed, slipped = [], []
     for mark in marks:
-        phrase, start = mark.text or "", mark.start or 0
+        phrase, start = mark.text or "", mark.start
         name = phrase.strip()
         if not name:
             ledger.dropped["blank toponym"] += 1
+        elif start is None:
+            drop(mark, "span with no offsets")
         elif start >= 0 and text[start : mark.end] == phrase:
             start += phrase.index(name)
             placed.append((start, start + len(name), mark))
@@ -60,10 +62,10 @@ def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
             slipped.append((start, name, mark))
     taken = {(start, end) for start, end, _ in placed}
     for start, name, mark in slipped:
-        near = _occurrences(text, name, max(0, start - REALIGN), start + len(name) + REALIGN)
+        window = max(0, start - REALIGN), max(0, start + len(name) + REALIGN)
         free = [
             (not is_whole(text, at, at + len(name)), abs(at - start), at)
-            for at in near
+            for at in _occurrences(text, name, *window)
             if (at, at + len(name)) not in taken
         ]
         if free:
@@ -72,9 +74,9 @@ def _realign(text: str, marks: list[Mark], ledger: Ledger) -> _Placed:
             placed.append((at, at + len(name), mark))
             ledger.repaired["span realigned to its phrase"] += 1
         elif 0 <= start < len(text):
-            ledger.dropped["phrase not near its span"] += 1
+            drop(mark, "phrase not near its span")
         else:
-            raise _outside(text, mark)
+            drop(mark, "span outside its text")
     return placed
 
 
@@ -86,7 +88,10 @@ def _by_offsets(text: str, mark: Mark) -> tuple[int, int, Mark]:
     if start is None or end is None:
         raise InputError(f"{mark.where}: give both start and end, or the toponym's name alone.")
     if start < 0 or max(start, end) > len(text):
-        raise _outside(text, mark)
+        raise InputError(
+            f"{mark.where}: the span {start}..{end} is outside its text, which has "
+            f"{len(text)} characters. Offsets count characters from 0, and the end is exclusive."
+        )
     span = text[start:end]
     if not span.strip():
         raise InputError(

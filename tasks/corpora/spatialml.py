@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
 from topolocate.tasks.corpora.markup import elements, root_tag
+from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import parse_degrees
 from topolocate.tasks.io.files import stem
 
@@ -14,7 +15,7 @@ _PAIR = re.compile(r"(.+?[NS])[\s,;]*(.+[EW])|([^\s,;]+)[\s,;]+([^\s,;]+)")
 _DEGREE_SIGN = re.compile(r"(?<=\d)[^\x00-\x7f′″’”]+|(?<=\d)\?+")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     root = root_tag(source)
     return root is not None and (root.lower() == "spatialml" or "<PLACE " in source.head)
 
@@ -43,7 +44,7 @@ def _places(element: Element, start: int, found: list[tuple[int, int, Element]])
     return end
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     for where, root in elements(source, root_tag(source) or ""):
         text = "".join(root.itertext())
         found: list[tuple[int, int, Element]] = []

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from topolocate.schemas.records import Split
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
+from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Record
 from topolocate.tasks.io.files import open_binary, stem
 from topolocate.tasks.io.json_records import read_json_records
@@ -17,7 +18,7 @@ _ENTITY = dict.fromkeys(("char_start", "char_end", "entity_string", "entity_type
 _SPLITS: dict[str, Split] = {"wotr-topo-train": "train", "wotr-topo-test": "test"}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     signed = '"named_entities"' in source.head and '"char_start"' in source.head
     return source.head.lstrip().startswith(("[", "{")) and signed
 
@@ -56,7 +57,7 @@ def _point(geo: str, ledger: Ledger) -> tuple[float, float] | None:
     return ledger.published_point(lat, lon)
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     with open_binary(source.path, source.name) as stream:
         for where, content in read_json_records(stream, source.name, source.head, ledger.refuse):
             record = Record.of_object(where, content, _DOCUMENT)

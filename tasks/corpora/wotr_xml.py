@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from topolocate.tasks.corpora.draft import Draft, Ledger, Mark, Source
+from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
 from topolocate.tasks.corpora.markup import elements, root_tag
+from topolocate.tasks.io.archives import InputFile
 
 _CLOSING = re.compile(r"[,.;:?!%)\]}]+|'(s|d|m|ll|re|ve)?|n't", re.IGNORECASE)
 _OPENING = ("(", "[", "{", "$")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return root_tag(source) in ("doc", "corpus") and "<PLACE " not in source.head
 
 
@@ -45,6 +46,6 @@ def _join(where: str, document: Element, ledger: Ledger) -> Draft:
     return Draft(where, document.get("id"), "".join(pieces), marks)
 
 
-def read(source: Source, ledger: Ledger) -> Iterator[Draft]:
+def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     for where, document in elements(source, "doc"):
         yield _join(where, document, ledger)

@@ -8,12 +8,22 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import IO
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.io.files import check_expansion, damaged, files_in, open_binary, read_head
+from topolocate.tasks.io.files import (
+    HEAD,
+    check_expansion,
+    damaged,
+    files_in,
+    not_utf8,
+    open_binary,
+    read_head,
+)
+from topolocate.tasks.io.office import office_kind
 
 MAX_MEMBERS = 1_000_000
 #: An archive may hold archives, to this depth.
@@ -31,6 +41,21 @@ class InputFile:
     path: Path  # where it can be opened, until the walk moves on
     name: str  # what messages call it: "corpora/wotr.tar.xz/wotr/test/1.xml"
     inner: str  # its path inside the folder or archive; empty for a file given by itself
+
+    @cached_property
+    def start(self) -> bytes:
+        """Its beginning, by which its format is told."""
+        return read_head(self.path, self.name)
+
+    @cached_property
+    def head(self) -> str:
+        if self.start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise not_utf8(self.name)
+        return self.start.decode("utf-8-sig", errors="replace")
+
+    @property
+    def is_empty(self) -> bool:
+        return len(self.start) < HEAD and not self.head.strip()
 
 
 @dataclass
@@ -57,7 +82,7 @@ def is_archive(path: Path, name: str | None = None) -> bool:
     """Whether the content is zip or tar. Office files, which are zips too, do not count."""
     head = read_head(path, name, 512)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return path.suffix.lower() not in _OFFICE
+        return path.suffix.lower() not in _OFFICE and office_kind(path) is None
     return head[257:263] in (b"ustar\x00", b"ustar ") and b"\x00" in head[:257]
 
 

@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -18,6 +20,8 @@ _POINT: Columns = {
     "lon": ("longitude", "lng", "long", "lon_dd", "lon_deg", "decimal_longitude", "x"),
 }
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
+#: JSON can hold half of an emoji, as in a cut tweet. UTF-8, and so Parquet, cannot.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ \xa0\u202f])\d{3})(?:\1\d{3})*")
 _DEGREES = re.compile(
     r"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?(?P<degrees>\d+(?:\.\d+)?)\s*
@@ -54,6 +58,35 @@ def quote(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def listed(headers: Collection[object]) -> str:
+    """A table's columns, as messages show them."""
+    shown = [quote(header) for header in headers if header != ""]
+    return ", ".join(shown[:60]) + (", ..." if len(shown) > 60 else "") or "none"
+
+
+def plain(value: Any) -> Any:
+    """A value in the types that every format can be given: those of JSON, and dates."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, int | date):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Mapping):
+        return {plain(str(key)): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def language_code(tag: object) -> str | None:
+    """The "pt" of "pt", "PT" or "pt-BR". Anything else, such as Twitter's "und", is unknown."""
+    code = re.fullmatch(r"([a-z]{2})([-_].*)?", str(tag).strip().lower())
+    return code[1] if code else None
+
+
 def parse_degrees(text: str, hemispheres: str) -> float | None:
     """Read "-95.56", "95,56 W" or "95°33′36″W". `hemispheres` is "NS" or "EW"."""
     match = _DEGREES.fullmatch(_plain_number(text).upper())
@@ -81,6 +114,7 @@ class Record:
     where: str  # "corpora/letters.csv, row 41"
     values: Mapping[str, Any]  # holds the columns that the file has, blank or not
     row: int = 0  # as a spreadsheet numbers it
+    cells: Mapping[Any, Any] = field(default_factory=dict)  # all its values, by their own headers
 
     @classmethod
     def of_object(cls, where: str, content: object, columns: Columns) -> "Record":
@@ -96,7 +130,7 @@ class Record:
             name: content[name if name in [keys[i] for i in at] else keys[at[0]]]
             for name, at in found.items()
         }
-        return cls(where, values)
+        return cls(where, values, cells=content)
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
@@ -108,7 +142,7 @@ class Record:
     def text(self, name: str, *, strip: bool = True) -> str:
         """The value as text. It is empty if it is blank or has no column."""
         value = self.values.get(name)
-        if value is None:
+        if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""
         if isinstance(value, list | dict | bool):
             raise self.error(f"{name} should be text, and is {quote(value)}.")

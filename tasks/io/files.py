@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,6 +13,8 @@ from typing import Any, BinaryIO, NoReturn
 
 from topolocate.schemas.errors import InputError
 
+#: How many bytes of a file tell its format.
+HEAD = 2**18
 #: The longest document, in characters. War and Peace has 3.2 million.
 MAX_DOCUMENT = 20_000_000
 #: The most bytes that one line, JSON record or XML document may take, with its annotations.
@@ -19,6 +22,10 @@ MAX_RECORD = 128 * 2**20
 #: Compressed data may grow this many times, once it is past FREE_EXPANSION bytes.
 MAX_EXPANSION = 200
 FREE_EXPANSION = 256 * 2**20
+#: The most elements that one XML or HTML document may have.
+MAX_ELEMENTS = 2_000_000
+#: Lines or rows that hold no record, besides ten for each that does. A sheet has 1,048,576 rows.
+MAX_BLANKS = 1_100_000
 
 _STRAY = re.compile(
     r"""
@@ -72,12 +79,47 @@ def files_in(folder: Path) -> Iterator[Path]:
             pending += sorted((p for p in path.iterdir() if not is_stray(p)), reverse=True)
 
 
-def check_expansion(name: str, packed: int, unpacked: int) -> None:
-    if unpacked > max(FREE_EXPANSION, MAX_EXPANSION * packed):
+def check_expansion(name: str, packed: int, unpacked: int, free: int | None = None) -> None:
+    if unpacked > max(free or FREE_EXPANSION, MAX_EXPANSION * packed):
         raise InputError(
             f"{name}: expands to more than {MAX_EXPANSION} times its size, which is the limit. "
-            "If you trust it, unpack it yourself."
+            "If you trust it, unpack it yourself, or save it as plain text or CSV."
         )
+
+
+def check_length(where: str, length: int) -> None:
+    if length > MAX_DOCUMENT:
+        raise InputError(
+            f"{where}: the text is over the limit of {MAX_DOCUMENT:,} characters. "
+            "Split it into several documents."
+        )
+
+
+def check_elements(name: str, count: int) -> None:
+    if count > MAX_ELEMENTS:
+        raise InputError(
+            f"{name}: a document is over the limit of {MAX_ELEMENTS:,} elements. Split it."
+        )
+
+
+def check_blanks(name: str, blanks: int, total: int) -> None:
+    """Of `total` lines or rows so far, `blanks` held no record."""
+    if blanks > MAX_BLANKS + 10 * (total - blanks):
+        raise InputError(
+            f"{name}: more than {MAX_BLANKS:,} lines or rows hold nothing, which is the limit. "
+            "The rest was not read: take them out."
+        )
+
+
+def too_long(where: str) -> InputError:
+    return InputError(f"{where}: over the limit of {MAX_RECORD >> 20} MB for a record. Split it.")
+
+
+def has_entities(name: str) -> InputError:
+    return InputError(
+        f"{name}: declares XML entities, which are neither expanded nor fetched. "
+        "Remove the <!ENTITY> declarations and write their text in place."
+    )
 
 
 def fail(error: InputError) -> NoReturn:
@@ -106,27 +148,38 @@ def not_utf8(where: str) -> InputError:
 class _Decompressed(io.RawIOBase):
     """A decompressor whose failures name the file, and whose output is bounded."""
 
-    def __init__(self, stream: io.BufferedIOBase, name: str, size: int) -> None:
-        self._stream, self._name, self._size = stream, name, size
-        self._given = 0
+    def __init__(self, packed: BinaryIO, decompress: Callable[..., Any], name: str) -> None:
+        self._packed, self._decompress, self._name = packed, decompress, name
+        self._stream, self._size = decompress(packed), os.fstat(packed.fileno()).st_size
+        self._given, self._measured = 0, False
 
     def readable(self) -> bool:
         return True
 
+    def _measure(self) -> None:
+        """Decompress it all, which is far quicker than parsing it up to the limit."""
+        self._measured, total = True, 0
+        with self._decompress(self._packed.name) as stream:
+            while chunk := stream.read(2**20):
+                check_expansion(self._name, self._size, total := total + len(chunk))
+
     def readinto(self, buffer: Any) -> int:
         try:
-            count = self._stream.readinto1(buffer)
+            count: int = self._stream.readinto1(buffer)
+            self._given += count
+            if not self._measured and self._given > max(2**19, 50 * self._packed.tell()):
+                self._measure()
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             # gzip and bz2 report bad data as an OSError with no errno.
             if getattr(error, "errno", None):
                 raise
             raise damaged(self._name, error) from error
-        self._given += count
         check_expansion(self._name, self._size, self._given)
         return count
 
     def close(self) -> None:
         self._stream.close()
+        self._packed.close()
         super().close()
 
 
@@ -139,13 +192,17 @@ def open_binary(path: Path, name: str | None = None) -> BinaryIO:
         raise InputError(f"{name}: {error.strerror}. Check the path.") from error
     for magic, decompress in _COMPRESSIONS.items():
         if re.match(magic, plain.peek(10)):
-            plain.close()
-            raw = _Decompressed(decompress(path), name, path.stat().st_size)
-            return io.BufferedReader(raw, 2**16)
+            return io.BufferedReader(_Decompressed(plain, decompress, name), 2**16)
     return plain
 
 
-def read_head(path: Path, name: str | None = None, size: int = 2**18) -> bytes:
+def read_whole(path: Path, name: str) -> bytes:
+    if len(content := read_head(path, name, MAX_RECORD)) == MAX_RECORD:
+        raise too_long(name)
+    return content
+
+
+def read_head(path: Path, name: str | None = None, size: int = HEAD) -> bytes:
     """The first bytes of a file, after decompression."""
     with open_binary(path, name) as stream:
         return stream.read(size)

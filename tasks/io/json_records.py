@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.io.files import MAX_RECORD, not_utf8
+from topolocate.tasks.io.files import MAX_RECORD, check_blanks, not_utf8, too_long
 
 #: Where each record is ("news.jsonl, line 3"), and its content.
 Records = Iterator[tuple[str, Any]]
@@ -33,24 +33,23 @@ def _broken(where: str, error: Exception) -> InputError:
     )
 
 
-def _too_long(where: str) -> InputError:
-    return InputError(f"{where}: over the limit of {MAX_RECORD >> 20} MB for a record. Split it.")
-
-
 def read_lines(
     stream: BinaryIO, name: str, on_error: Callable[[InputError], None], start: bytes = b""
 ) -> Records:
     """JSON Lines. A bad line goes to `on_error`. `start` is a first line that was already read."""
-    number = 0
+    number = blanks = 0
     while line := start or stream.readline(MAX_RECORD):
         start, number = b"", number + 1
-        where = f"{name}, line {number}"
         if len(line) == MAX_RECORD:
-            raise _too_long(where)
+            raise too_long(f"{name}, line {number}")
+        where = f"{name}, line {number}"
         try:
-            text, at = line.decode("utf-8-sig").strip(), 0
+            text, at = line.decode().removeprefix("\ufeff").strip(), 0
+            if not text or text.startswith(("#", "//", "```")):
+                check_blanks(name, blanks := blanks + 1, number)
+                continue
             # Files joined with no line end between them leave two records on a line.
-            while at < len(text) and not text.startswith(("#", "//", "```")):
+            while at < len(text):
                 value, at = _DECODER.raw_decode(text, at)
                 at = _skip(text, at)
                 if at < len(text) and not (isinstance(value, dict) and text[at] == "{"):
@@ -89,7 +88,7 @@ def read_values(stream: BinaryIO, name: str) -> Records:
                 line += buffer.count("\n", at, error.pos)
                 raise _broken(f"{name}, line {line}", error) from error
             if len(buffer) - at >= MAX_RECORD:
-                raise _too_long(where) from error
+                raise too_long(where) from error
             # Doubling keeps the time spent on a long record in proportion to its length.
             more = reader.read(max(2**16, len(buffer) - at))
             buffer, at, counted, ended = buffer[at:] + more, 0, 0, not more

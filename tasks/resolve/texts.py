@@ -1,47 +1,74 @@
-"""Read the texts to resolve: text files, folders, archives, any corpus format, standard input."""
+"""Read the texts to resolve: documents, tables, any corpus format, folders, archives, pipes."""
 
-import io
 import select
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
-from topolocate.tasks.corpora import native
-from topolocate.tasks.corpora.draft import Draft, Ledger, Source
-from topolocate.tasks.corpora.formats import finish, format_of, source_of
+from topolocate.schemas.resolve import AnswerSettings
+from topolocate.tasks.corpora import columns, native, native_table, tei
+from topolocate.tasks.corpora.draft import Draft, Ledger
+from topolocate.tasks.corpora.formats import TABLE, finish, format_of
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.archives import InputFile, is_archive, walk
-from topolocate.tasks.io.files import MAX_DOCUMENT, MAX_RECORD, is_binary, not_utf8, open_binary
+from topolocate.tasks.io.documents import plain_text, reader_of
+from topolocate.tasks.io.files import MAX_RECORD, check_length, printable
 from topolocate.tasks.io.json_records import is_indented, read_lines
+from topolocate.tasks.io.tabular import OnError, is_typed
+
+#: The key of `Document.columns` under which a TEI document carries its own markup.
+SOURCE = tei.SOURCE
+_DEFAULTS = AnswerSettings()
 
 
-def _plain_text(source: Source, doc_id: str | None) -> Iterator[Draft]:
-    if is_binary(source.head) or source.head.startswith(("%PDF-", "{\\rtf", "PK\x03\x04")):
-        raise InputError(f"{source.name}: not a text file. Save it as plain text, CSV or JSONL.")
-    # Line ends stay as they are, so that offsets point into the user's own file.
-    stream = open_binary(source.path, source.name)
-    with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as file:
-        try:
-            yield Draft(source.name, doc_id, file.read(MAX_DOCUMENT + 1), None)
-        except UnicodeDecodeError as error:
-            raise not_utf8(source.name) from error
+def _checked(
+    drafts: Iterable[Draft], ledger: Ledger, published: bool = False
+) -> Iterator[Document]:
+    return (document for _, document in finish(drafts, ledger, published=published))
 
 
-def _read_file(file: InputFile, doc_id: str | None, ledger: Ledger) -> Iterator[Document]:
-    try:
-        source = source_of(file)
-        if not source.head.strip():
+def _numbered(document: Document, ledger: Ledger) -> Document:
+    """A document that is no row of a table has no values in the named columns."""
+    doc_id = printable(document.id) or str(ledger.position)
+    ledger.position, ledger.refusals = ledger.position + 1, 0
+    blanks = columns.carried({}, ledger.settings)
+    return replace(document, id=doc_id, columns=blanks | dict(document.columns))
+
+
+def _documents(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Document]:
+    if file.is_empty:
+        return
+    read: Callable[[InputFile], str] | None = reader_of(file)
+    if not read and tei.recognises(file):
+        yield from (_numbered(document, ledger) for document in tei.read(file, doc_id))
+        return
+    if not read:
+        format = TABLE if is_typed(file) else format_of(file)
+        named = ledger.settings.text_column
+        if format := format or (TABLE if named and native_table.recognises(file, named) else None):
+            drafts = format.read(file, ledger)
+            if format.published:
+                drafts = columns.checked(drafts, ledger.settings)
+            yield from _checked(drafts, ledger, format.published)
             return
-        format = format_of(source)
-        drafts = format.read(source, ledger) if format else _plain_text(source, doc_id)
-        for _, document in finish(drafts, ledger, published=bool(format and format.published)):
-            yield document
+    text = (read or plain_text)(file)
+    check_length(file.name, len(text))
+    if not text:
+        log.warning("%s holds no text.", file.name)
+    yield _numbered(Document(doc_id, text), ledger)
+
+
+def _read_file(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Document]:
+    try:
+        yield from _documents(file, doc_id, ledger)
     except InputError as error:
+        ledger.refusals = 0
         ledger.refuse(error)
 
 
@@ -50,8 +77,9 @@ def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Docume
     first = stream.readline(MAX_RECORD)
     head = first[:1024].decode("utf-8-sig", errors="replace")
     if native.starts_as_json(head) and not is_indented(head):
-        drafts = native.drafts(read_lines(stream, name, ledger.refuse, first), ledger)
-        yield from (document for _, document in finish(drafts, ledger, published=False))
+        yield from _checked(
+            native.drafts(read_lines(stream, name, ledger.refuse, first), ledger), ledger
+        )
         return
     with TemporaryDirectory(prefix="topolocate-") as folder:
         path = Path(folder, "input")
@@ -60,14 +88,15 @@ def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Docume
             shutil.copyfileobj(stream, copy)
         if is_archive(path, name):
             raise InputError(f"{name}: an archive cannot be piped in. Give its path.")
-        yield from _read_file(InputFile(path, name, ""), None, ledger)
+        yield from _read_file(InputFile(path, name, ""), "", ledger)
 
 
-def from_record(record: Mapping[str, Any], position: int) -> Document:
-    """One native record given in Python, checked as a line of JSONL is."""
-    ledger = Ledger(corpus=False, position=position)
-    drafts = native.drafts(iter([(f"text {position}", record)]), ledger)
-    return next(finish(drafts, ledger, published=False))[1]
+def from_record(
+    record: Mapping[str, Any], position: int, settings: AnswerSettings = _DEFAULTS
+) -> Document:
+    """One record given in Python, checked as a line of JSONL is."""
+    ledger = Ledger(corpus=False, settings=settings, position=position)
+    return next(_checked(native.drafts(iter([(f"text {position}", record)]), ledger), ledger))
 
 
 def _read_source(source: Path | None, prefix: bool, ledger: Ledger) -> Iterator[Document]:
@@ -85,20 +114,22 @@ def _read_source(source: Path | None, prefix: bool, ledger: Ledger) -> Iterator[
         log.warning("%s holds no text.", source or "standard input")
 
 
-def read_texts(source: Path | None, on_error: Callable[[InputError], None]) -> Iterator[Document]:
+def read_texts(
+    source: Path | None, on_error: OnError, settings: AnswerSettings = _DEFAULTS
+) -> Iterator[Document]:
     """Stream the documents of a file, a folder, an archive or, for None, standard input.
 
     A document or file that cannot be read goes to `on_error`, and the rest follow. A source that
     cannot be opened at all raises.
     """
-    return _read_source(source, False, Ledger(on_error, corpus=False))
+    return read_all([source], on_error, settings)
 
 
 def read_all(
-    sources: Sequence[Path | None], on_error: Callable[[InputError], None]
+    sources: Sequence[Path | None], on_error: OnError, settings: AnswerSettings = _DEFAULTS
 ) -> Iterator[Document]:
     """`read_texts` of several. Positions run on, and a text file's id is its path as given."""
-    ledger, several = Ledger(on_error, corpus=False), len(sources) > 1
+    ledger, several = Ledger(on_error, corpus=False, settings=settings), len(sources) > 1
     for source in sources:
         try:
             yield from _read_source(source, several, ledger)

@@ -52,9 +52,17 @@ def test_a_slipped_span_moves_to_a_free_whole_word(read):
     assert ledger.dropped == {"phrase not near its span": 1}
 
 
-def test_a_published_span_outside_its_text(read):
-    with pytest.raises(InputError, match=r"article 1: the span 900\.\.904 is outside its text"):
-        read(lgl("In Oslo", (900, 904, "Oslo")))
+@pytest.mark.parametrize("span", [(900, 904), (-139, -135), ("", ""), ("x", 4)])
+def test_a_few_unusable_published_spans_are_dropped_and_many_refused(tmp_path, span):
+    text, source = "Oslo " * 4 + "Rome" + " and" * 60, tmp_path / "a.xml"
+    good = [(start, start + 4, "Oslo") for start in range(0, 20, 5)]
+    source.write_text(lgl(text, *good, (*span, "Rome")))
+    read_corpus(tmp_path, source=source)
+    counts = read_json(tmp_path / "counts.json")
+    assert (counts["toponyms"], sum(counts["dropped"].values())) == (4, 1)
+    source.write_text(lgl(text, good[0], (*span, "Rome")))
+    with pytest.raises(InputError, match="1 of 2 spans do not fit.*article 1: 'Rome'"):
+        read_corpus(tmp_path, source=source)
 
 
 def test_wotr_tokens_become_prose(read):

@@ -95,8 +95,8 @@ def test_a_document_is_written_before_the_next_is_asked_for(format):
 
 
 def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(SettingsError, match="'xlsx'.*jsonl, csv, geojson, parquet, html"):
-        written(RESULTS, "xlsx")
+    with pytest.raises(SettingsError, match="'shp'.*jsonl, csv, geojson, parquet, xlsx"):
+        written(RESULTS, "shp")
 
 
 def test_importing_loads_no_heavy_library():

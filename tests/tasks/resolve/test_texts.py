@@ -46,7 +46,7 @@ def test_a_folder_goes_on_past_bad_files(tmp_path):
     saved(tmp_path / "README.md", b"About")
     documents, errors = read(tmp_path)
     assert documents == [Document("d/e.txt.gz", "Oslo")]
-    causes = ["a.txt: not UTF-8", "b.txt.gz: cut short", "c.pdf: not a text file"]
+    causes = ["a.txt: not UTF-8", "b.txt.gz: cut short", "c.pdf: cut short or damaged"]
     assert all(cause in error for cause, error in zip(causes, errors, strict=True))
 
 

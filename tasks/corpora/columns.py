@@ -1,0 +1,102 @@
+"""The columns that a user names: which hold the text and the id, and which go along with them."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from topolocate.schemas.errors import InputError
+from topolocate.schemas.resolve import AnswerSettings
+from topolocate.tasks.corpora.draft import Draft
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.io.fields import Columns, Record, listed, match_headers, plain, spelling
+
+#: Where the id and the text are, unless the user names their columns.
+USUAL: Columns = {
+    "id": ("doc_id", "document_id"),
+    "text": ("document_text", "full_text", "body", "content"),
+}
+_HEADLINES = ("headline", "title", "heading", "subject")
+
+
+def named(settings: AnswerSettings) -> list[str]:
+    names = *settings.text_column, settings.id_column, settings.context, *settings.keep
+    return [name for name in names if name and name != "all"]
+
+
+def find(name: str, headers: Collection[Any]) -> Any | None:
+    """The header that is this name, or else one that is spelled like it."""
+    if name in headers:
+        return name
+    wanted = spelling(name)
+    return next((header for header in headers if wanted and spelling(str(header)) == wanted), None)
+
+
+def check(where: str, headers: Collection[Any], settings: AnswerSettings) -> None:
+    """Refuse a name that no column has."""
+    if missing := [name for name in named(settings) if find(name, headers) is None]:
+        raise InputError(
+            f"{where}: no column named {' or '.join(missing)}. The columns are {listed(headers)}."
+        )
+
+
+def warn_of_headline(where: str, headers: Collection[Any], settings: AnswerSettings) -> None:
+    names = [str(header) for header in headers]
+    headline = next(filter(None, (find(name, names) for name in _HEADLINES)), None)
+    text = match_headers(names, USUAL).get("text")
+    if headline and text and not settings.text_column and headline != settings.id_column:
+        log.warning(
+            "%s: the column %s is not searched for places. To read it too, give "
+            "--text-column %r --text-column %r.",
+            *(where, headline, headline, names[text[0]]),
+        )
+
+
+def _prose(value: Any) -> str:
+    """A list in a text column is its paragraphs."""
+    return "\n\n".join(map(_prose, value)) if isinstance(value, list) else str(value)
+
+
+def selected(record: Record, settings: AnswerSettings) -> Record:
+    """The record, with its text and id taken from the named columns."""
+    if not settings.id_column and not settings.text_column:
+        return record
+    values, cells = dict(record.values), record.cells
+    if settings.id_column:
+        values["id"] = cells.get(find(settings.id_column, cells))
+    if settings.text_column:
+        headers = [find(name, cells) for name in settings.text_column]
+        parts = [plain(cells.get(header)) for header in headers]
+        text = "\n\n".join("" if part is None else _prose(part) for part in parts)
+        values["text"] = text if any(header is not None for header in headers) else None
+    return replace(record, values=values)
+
+
+@lru_cache(maxsize=64)
+def _sources(headers: tuple[Any, ...], settings: AnswerSettings) -> dict[str, Any]:
+    names = [name for name in (*settings.keep, settings.context) if name and name != "all"]
+    sources = {name: find(name, headers) for name in names}
+    sources |= {name: at for name in ("near", "within") if (at := find(name, headers))}
+    if "all" not in settings.keep:
+        return sources
+    usual = {k: headers[at[0]] for k, at in match_headers(list(map(str, headers)), USUAL).items()}
+    texts = [find(name, headers) for name in settings.text_column] or [usual.get("text")]
+    doc_id = find(settings.id_column, headers) if settings.id_column else usual.get("id")
+    typed = {header: name for name, header in sources.items()}
+    rest = (h for h in headers if h in typed or h not in (*texts, doc_id, "toponyms"))
+    return {typed.get(header, str(header)): header for header in rest} | sources
+
+
+def carried(cells: Mapping[Any, Any], settings: AnswerSettings) -> dict[str, Any]:
+    """The values that `keep` and `context` name, and the record's own `near` and `within`."""
+    values = {name: plain(cells.get(at)) for name, at in _sources(tuple(cells), settings).items()}
+    return {name: None if value == "" else value for name, value in values.items()}
+
+
+def checked(drafts: Iterable[Draft], settings: AnswerSettings) -> Iterator[Draft]:
+    """A published corpus has its own texts and ids. Its first document shows its other columns."""
+    others = settings.model_copy(update={"text_column": (), "id_column": None})
+    for number, draft in enumerate(drafts):
+        if not number:
+            check(draft.where, draft.cells, others)
+        yield draft
