@@ -20,10 +20,10 @@ import shapefile
 import shapely
 
 TARGET = Path(__file__).parents[1] / "tasks" / "reports" / "data" / "basemap.json.xz"
-#: Coordinates are whole numbers of this many degrees, about 550 m.
-UNIT = 0.005
+#: Coordinates are whole numbers of this many degrees, about 1 km.
+UNIT = 0.01
 #: How far, in degrees, a simplified line may stray from its source.
-COARSE, FINE, FINEST = 0.2, 0.04, 0.01
+FINE, FINEST = 0.05, 0.015
 #: The public corpora are mostly about towns and counties of the United States.
 UNITED_STATES = shapely.box(-126, 24, -66, 50)
 #: The countries whose states and provinces are drawn.
@@ -71,11 +71,9 @@ def inner_borders(states: list[Feature]) -> list[shapely.LineString]:
     return lines(shapely.linestrings([edge[1:] for edge, count in edges.items() if count > 1]))
 
 
-def simplified(line: shapely.LineString, tolerance: float) -> np.ndarray:
+def simplified(line: shapely.LineString) -> np.ndarray:
     points = shapely.get_coordinates(line)
-    tolerances = np.full(len(points), tolerance)
-    if tolerance == FINE:
-        tolerances[shapely.contains_xy(UNITED_STATES, *points.T)] = FINEST
+    tolerances = np.where(shapely.contains_xy(UNITED_STATES, *points.T), FINEST, FINE)
     starts = [0, *np.flatnonzero(np.diff(tolerances[:-1])) + 1, len(points) - 1]
     runs = [
         shapely.simplify(
@@ -86,17 +84,29 @@ def simplified(line: shapely.LineString, tolerance: float) -> np.ndarray:
     return shapely.get_coordinates(runs)
 
 
-def encoded(layer: list[shapely.LineString], tolerance: float) -> Iterator[list[int]]:
+def polyline(numbers: Iterable[int]) -> str:
+    """Google's encoded polyline: the sign in the lowest bit, then five bits to a character."""
+    codes = []
+    for number in numbers:
+        rest = ~(number << 1) if number < 0 else number << 1
+        while rest >= 32:
+            codes.append(32 | rest & 31)
+            rest >>= 5
+        codes.append(rest)
+    return "".join(chr(63 + code) for code in codes)
+
+
+def encoded(layer: list[shapely.LineString]) -> Iterator[str]:
     """Each line as x, y, x, y..., every point but the first as a step from the one before."""
     for line in layer:
         west, south, east, north = line.bounds
-        if line.is_closed and max(east - west, north - south) < 2 * tolerance:
+        if line.is_closed and max(east - west, north - south) < 2 * FINE:
             continue
-        points = np.round(simplified(line, tolerance) / UNIT).astype(int)
+        points = np.round(simplified(line) / UNIT).astype(int)
         steps = np.diff(points, axis=0)
         steps = steps[steps.any(axis=1)]
         if len(steps) >= (3 if line.is_closed else 1):
-            yield [*points[0].tolist(), *steps.ravel().tolist()]
+            yield polyline([*points[0].tolist(), *steps.ravel().tolist()])
 
 
 def build(folder: Path) -> dict[str, Any]:
@@ -120,12 +130,19 @@ def build(folder: Path) -> dict[str, Any]:
         for fields, _ in states
         if fields["name"]
     ]
+    towns = [
+        (max(fields["min_zoom"], 4.6), fields["name"], fields["longitude"], fields["latitude"])
+        for fields, _ in read(folder, "populated_places")
+        if fields["min_zoom"] <= 5.1
+    ]
     return {
         "credit": "Made with Natural Earth (public domain)",
         "unit": UNIT,
-        "coarse": {k: list(encoded(v, COARSE)) for k, v in layers.items() if k != "rivers"},
-        "fine": {k: list(encoded(v, FINE)) for k, v in layers.items()},
-        "names": [[zoom, name, round(x, 2), round(y, 2)] for zoom, name, x, y in sorted(names)],
+        "layers": {name: list(encoded(layer)) for name, layer in layers.items()},
+        **{
+            key: [[zoom, name, round(x, 2), round(y, 2)] for zoom, name, x, y in sorted(labels)]
+            for key, labels in {"names": names, "towns": towns}.items()
+        },
     }
 
 
@@ -133,10 +150,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("natural_earth", type=Path)
     basemap = build(parser.parse_args().natural_earth)
-    TARGET.write_bytes(lzma.compress(json.dumps(basemap, separators=(",", ":")).encode()))
-    for level in ("coarse", "fine"):
-        print(level, {k: sum(map(len, v)) // 2 for k, v in basemap[level].items()}, "points")
-    print(TARGET.name, TARGET.stat().st_size, "bytes")
+    content = json.dumps(basemap, separators=(",", ":"), ensure_ascii=False).encode()
+    TARGET.write_bytes(lzma.compress(content))
+    print(f"{len(content):,} bytes in each page, {TARGET.stat().st_size:,} in {TARGET.name}")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def report_index(
             target,
             corpora=corpora,
             results=results,
-            properties=sorted({name for grid in grids.values() for name, _ in grid["properties"]}),
+            properties=sorted({p["name"] for grid in grids.values() for p in grid["properties"]}),
             data=[{"corpus": name, **grid} for name, grid in grids.items() if grid["properties"]],
         )
 
@@ -60,13 +60,21 @@ def _corpus(
 
 
 def _grid(path: Path) -> dict[str, Any]:
-    columns = read_table(path).to_pydict()
+    table = read_table(path)
+    columns = table.to_pydict()
     return {
         "lat": [round(lat, 3) for lat in columns["lat"]],
         "lon": [round(lon, 3) for lon in columns["lon"]],
         "properties": [
-            (name, [float(f"{v:.5g}") if v is not None and math.isfinite(v) else None for v in row])
-            for name, row in columns.items()
-            if name not in CELLS.names
+            {
+                "name": field.name,
+                "unit": (field.metadata or {}).get(b"unit", b"").decode(),
+                "values": [
+                    float(f"{value:.5g}") if value is not None and math.isfinite(value) else None
+                    for value in columns[field.name]
+                ],
+            }
+            for field in table.schema
+            if field.name not in CELLS.names
         ],
     }

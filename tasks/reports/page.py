@@ -15,7 +15,7 @@ _FOLDER = Path(__file__).parent
 def write_page(template: str, target: BinaryIO, **values: Any) -> None:
     """Write as the template is filled, so that a value may be a stream."""
     for piece in _environment().get_template(template).generate(values):
-        target.write(piece.encode())
+        target.write(piece.encode(errors="backslashreplace"))
 
 
 def number(value: float | None, digits: int = 0) -> str:
@@ -51,12 +51,9 @@ def ranked(rows: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
 
 @cache
 def _asset(name: str) -> str:
-    """Our own files and Plotly's: the only text that enters a page unescaped."""
+    """Our own files: the only text that enters a page unescaped."""
     from markupsafe import Markup
-    from plotly.offline import get_plotlyjs
 
-    if name == "plotly.js":
-        return Markup(get_plotlyjs())
     if name == "basemap.json":
         return Markup(lzma.decompress((_FOLDER / "data" / "basemap.json.xz").read_bytes()).decode())
     return Markup((_FOLDER / "templates" / name).read_text(encoding="utf-8"))
@@ -73,7 +70,8 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    compact = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
+    environment.policies["json.dumps_kwargs"] = compact
     environment.globals["asset"] = _asset
     environment.filters.update(number=number, km=kilometres, readable=readable, ranked=ranked)
     environment.tests["holding"] = operator.contains

@@ -9,14 +9,9 @@ import pyarrow as pa
 from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, Floats
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.store import read_json, read_table
-from topolocate.tasks.reports.curves import (
-    calibration_bins,
-    class_interval,
-    error_curves,
-    telling_names,
-)
 from topolocate.tasks.reports.page import write_page
 from topolocate.tasks.reports.published import published_learners, published_resolvers
+from topolocate.tasks.reports.summaries import class_interval, telling_names
 
 _TEXTS = [
     "doc_id",
@@ -30,7 +25,7 @@ _TEXTS = [
     "gold_kind",
 ]
 #: Decimal places of the numbers that the page holds. Four of a degree are 11 m.
-_DIGITS = {"lat": 4, "lon": 4, "gold_lat": 4, "gold_lon": 4, "error_km": 2, "confidence": 3}
+_DIGITS = {"lat": 4, "lon": 4, "gold_lat": 4, "gold_lon": 4, "error_km": 2, "confidence": 4}
 
 
 @step("report")
@@ -41,14 +36,17 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
     rows: dict[str, list[Any]] = {name: table[name].to_pylist() for name in [*_TEXTS, "seen"]}
     numbers = {name: _floats(table[name]) for name in _DIGITS}
     errors = numbers["error_km"] = np.nan_to_num(numbers["error_km"], nan=MISS_KM)
+    # Rounded up, so that 161.004 km is not within 161 on the page.
+    numbers["error_km"] = np.ceil(errors * 100) / 100
     rows |= {name: _rounded(numbers[name], digits) for name, digits in _DIGITS.items()}
-    # Decided here, since an error of 161.004 km is rounded to 161 on its way to the page.
-    rows["near"] = (errors <= NEAR_KM).tolist()
+    right = errors <= NEAR_KM
+    if "right" in table.column_names:  # a result of the first release has no such column
+        right |= np.array(table["right"].to_pylist(), bool)
+    rows["right"] = right.tolist()
     data = {
         "rows": rows,
         "classes": bool(result.get("classes")),
-        "curves": error_curves(errors, np.array(rows["seen"], bool)),
-        "calibration": calibration_bins(errors, numbers["confidence"]),
+        "experiment": result["experiment"],
         "history": _history(result.get("model") or {}),
     }
     with (out / "report.html").open("wb") as target:
@@ -58,9 +56,10 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
             result=result,
             results=[result, *map(read_json, others)],
             published=(published_learners if data["classes"] else published_resolvers)([result]),
-            names=telling_names(rows["text"], errors),
+            names=telling_names(rows["text"], errors, rows["right"]),
             class_interval=class_interval(rows) if data["classes"] else None,
             answered=int(np.isfinite(numbers["lat"]).sum()),
+            confident=bool(np.isfinite(numbers["confidence"]).any()),
             data=data,
         )
 

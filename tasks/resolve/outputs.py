@@ -10,7 +10,7 @@ from topolocate.schemas.formats import FORMATS, ROW_FORMATS
 from topolocate.schemas.tables import ANSWERS
 from topolocate.tasks.io.store import answer_row
 from topolocate.tasks.io.writers import WRITERS, Row, dumps
-from topolocate.tasks.reports.marked import write_marked
+from topolocate.tasks.reports.review import write_review
 from topolocate.tasks.resolve.annotations import Results, write_tei, write_web_annotations
 
 __all__ = ["Results", "dumps", "write_results", "write_table"]
@@ -40,7 +40,7 @@ def write_results(results: Results, format: str, target: BinaryIO, **page: Any) 
     if format in WRITERS:
         WRITERS[format](ANSWERS, (list(map(answer_row, found)) for _, found in results), target)
     elif format == "html":
-        write_marked(results, target, **page)
+        write_review(results, target, **page)
     else:
         (write_tei if format == "tei" else write_web_annotations)(results, target)
     target.flush()

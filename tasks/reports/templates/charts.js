@@ -1,83 +1,94 @@
-// A report's error curve, calibration and training curves.
+// A report's error curve, calibration and training curves, in SVG.
 "use strict";
 
-(() => {
-  function chart(container, traces, x, y, more = {}) {
-    const axis = ({ title, ...rest }) => ({
-      title: { text: title, standoff: 8 },
-      gridcolor: colour("line"),
-      zerolinecolor: colour("line"),
-      ticklabelstandoff: 5,
-      fixedrange: true,
-      automargin: true,
-      ...rest,
-    });
-    const layout = { ...plotLayout(), margin: { l: 10, r: 14, t: 12, b: 10 }, xaxis: axis(x), yaxis: axis(y), dragmode: false, ...more };
-    Plotly.react(container, traces, layout, { ...PLOT_CONFIG, responsive: true });
-  }
-  const PERCENT = { range: [0, 103], ticksuffix: "%" };
-  const guide = () => ({ color: colour("soft"), width: 1, dash: "dot" });
-
-  function errorCurve(container) {
-    const styles = { all: ["ink", "solid"], seen: ["right", "dash"], unseen: ["wrong", "dash"] };
-    const traces = Object.entries(data.curves.within).map(([name, y]) => ({
-      name,
-      x: data.curves.km,
-      y,
-      mode: "lines",
-      line: { color: colour(styles[name][0]), dash: styles[name][1], width: name === "all" ? 2.5 : 1.5 },
-      hovertemplate: "%{y:.1f}% within %{x:,.0f} km",
-    }));
-    const ticks = [1, 10, 161, 1000, 10000];
-    const x = { title: "Error, km", type: "log", tickvals: ticks, ticktext: ticks.map(WHOLE.format) };
-    chart(container, traces, x, PERCENT, {
-      showlegend: traces.length > 1,
-      legend: { x: 1, xanchor: "right", y: 0.04, bgcolor: colour("card") },
-      shapes: [{ type: "line", x0: 161, x1: 161, y0: 0, y1: 1, yref: "paper", line: guide() }],
-    });
+const drawErrorCharts = (() => {
+  function svg(tag, attributes, ...children) {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+    made.append(...children);
+    return made;
   }
 
-  function calibration(container) {
-    const bins = data.calibration;
-    const most = Math.max(...bins.map((bin) => bin.n));
-    const trace = {
-      x: bins.map((bin) => bin.confidence),
-      y: bins.map((bin) => bin.right),
-      customdata: bins.map((bin) => bin.n),
-      mode: "markers",
-      cliponaxis: false,
-      marker: { color: colour("right"), size: bins.map((bin) => 6 + 18 * Math.sqrt(bin.n / most)), opacity: 1 },
-      hovertemplate: "%{customdata:,} toponyms<br>%{x:.1f}% sure, %{y:.1f}% right<extra></extra>",
+  /** An axis is {title, ticks, end, start, log, unit}. A series is {name, tone, line, points: [x, y, label, radius]}. */
+  function chart(container, x, y, series, guide) {
+    (container.draw = () => {
+      const [width, height] = [container.clientWidth, container.clientHeight];
+      const share = ({ start = 0, end, log }, value) => (log ? Math.log(value) / Math.log(end) : (value - start) / (end - start || 1));
+      const [left, top] = [(value) => 52 + (width - 70) * share(x, value), (value) => height - 40 - (height - 58) * share(y, value)];
+      const path = (points, attributes) => svg("polyline", { points: points.map((p) => `${left(p[0])},${top(p[1])}`).join(" "), ...attributes });
+      const text = (words, x, y, anchor = "middle", more = {}) => svg("text", { x, y, "text-anchor": anchor, ...more }, words);
+      const tick = (axis, value) => SIGNIFICANT.format(value) + (axis.unit ?? "");
+      const parts = [
+        ...x.ticks.flatMap((at) => [path([[at, 0], [at, y.end]], { class: "grid" }), text(tick(x, at), left(at), height - 23)]),
+        ...y.ticks.flatMap((at) => [path([[x.start ?? 0, at], [x.end, at]], { class: "grid" }), text(tick(y, at), 46, top(at) + 4, "end")]),
+        text(x.title, 17 + width / 2, height - 4),
+        path(guide ?? [], { class: "guide" }),
+      ];
+      series.forEach(({ name, tone, line, points }, n) => {
+        const dots = points.map(([x, y, label, radius]) => svg("circle", { cx: left(x), cy: top(y), r: radius ?? 5, class: radius ? "" : "unmarked" }, svg("title", {}, label)));
+        const key = series.length > 1 ? [text(name, width - 24, guide ? height - 50 - 16 * n : 34 + 16 * n, "end")] : [];
+        parts.push(svg("g", { class: "series", style: `color: var(--${tone})` }, path(line ? points : [], {}), ...dots, ...key));
+      });
+      container.replaceChildren(svg("svg", { width, height, role: "img", "aria-label": container.parentNode.querySelector("h3").textContent }, ...parts));
+    })();
+    resized.observe(container);
+  }
+  const resized = new ResizeObserver((changes) => changes.forEach(({ target }) => target.draw()));
+  const PERCENT = { ticks: [0, 20, 40, 60, 80, 100], end: 100, unit: "%" };
+  const rows = data.rows;
+
+  function errorCurve(container, toponyms) {
+    // 20,038 km is the last: an unanswered toponym is within no distance.
+    const distances = [161, ...Array.from({ length: 100 }, (_, i) => 20038 ** (i / 99))].sort((a, b) => a - b);
+    const curve = (name, tone, group) => {
+      const errors = Float64Array.from(group, (i) => rows.error_km[i]).sort();
+      let within = 0;
+      const points = distances.map((km) => {
+        while (errors[within] <= km) within++;
+        const share = (100 * within) / errors.length;
+        return [km, share, `${name}: ${share.toFixed(1)}% within ${kilometres(km)} km`];
+      });
+      return { name, tone, line: true, points };
     };
-    chart(container, [trace], { title: "Confidence", ...PERCENT }, { title: "Within 161 km", ...PERCENT }, {
-      shapes: [{ type: "line", x0: 0, x1: 100, y0: 0, y1: 100, layer: "below", line: guide() }],
-    });
+    const [seen, unseen] = [toponyms.filter((i) => rows.seen[i]), toponyms.filter((i) => !rows.seen[i])];
+    const series = seen.length && unseen.length ? [curve("unseen", "wrong", unseen), curve("seen", "right", seen)] : [];
+    if (toponyms.length) series.push(curve("all", "ink", toponyms));
+    chart(container, { title: "Error, km", ticks: [1, 10, 161, 1000, 10000], start: 1, end: 20038, log: true }, PERCENT, series, [[161, 0], [161, 100]]);
   }
 
-  function history(container, number) {
+  function calibration(container, toponyms) {
+    const stated = toponyms.filter((i) => rows.confidence[i] !== null);
+    const bins = [...grouped(stated, (i) => Math.min(Math.floor(10 * rows.confidence[i]), 9)).values()];
+    const points = bins.map((bin) => {
+      const [sure, right] = [rows.confidence, rows.right].map((column) => (100 * bin.reduce((sum, i) => sum + column[i], 0)) / bin.length);
+      return [sure, right, `${count(bin.length, "toponym")}: ${sure.toFixed(1)}% sure, ${right.toFixed(1)}% right`, 3 + 10 * Math.sqrt(bin.length / stated.length)];
+    });
+    chart(container, { title: "Confidence", ...PERCENT }, PERCENT, [{ tone: "right", points }], [[0, 0], [100, 100]]);
+  }
+
+  /** Round steps from zero, to `most` or just beyond. */
+  function axis(most, least = 0) {
+    const power = 10 ** Math.floor(Math.log10((most ||= 1) / 5));
+    const step = Math.max(least, [1, 2, 5, 10].find((n) => 5 * n * power >= most) * power);
+    const ticks = Array.from({ length: Math.ceil(most / step) + 1 }, (_, i) => i * step);
+    return { ticks, end: ticks.at(-1) };
+  }
+
+  document.querySelectorAll(".history").forEach((container, number) => {
     const { wikipedia, corpus } = data.history[number];
-    const trace = (name, losses, first, tone) => ({
-      name,
-      x: losses.map((_, epoch) => first + epoch),
-      y: losses,
-      mode: "lines+markers",
-      line: { color: colour(tone), width: 2 },
-      marker: { size: 5 },
-      hovertemplate: "epoch %{x}: %{y:,.4~r}<extra></extra>",
-    });
-    const traces = [trace("Wikipedia", wikipedia, 1, "soft"), trace("corpus", corpus, wikipedia.length + 1, "right")];
-    const x = { title: "Epoch", dtick: Math.ceil((wikipedia.length + corpus.length) / 6) };
-    chart(container, traces.filter(({ y }) => y.length), x, { rangemode: "tozero" }, {
-      showlegend: wikipedia.length > 0,
-      legend: { x: 1, xanchor: "right", y: 1, bgcolor: colour("card") },
-    });
-  }
+    const series = (name, tone, losses, first) => {
+      const points = losses.map((loss, i) => [first + i, loss, `epoch ${first + i}: ${SIGNIFICANT.format(loss)}`, 2.5]);
+      return { name, tone, line: true, points: points.filter((point) => point[1] !== null) };
+    };
+    const both = [series("Wikipedia", "soft", wikipedia, 1), series("corpus", "right", corpus, wikipedia.length + 1)];
+    const x = { title: "Epoch", ...axis(wikipedia.length + corpus.length, 1) };
+    chart(container, x, axis(Math.max(0, ...wikipedia, ...corpus)), both.filter(({ points }) => points.length));
+  });
 
-  function draw() {
-    document.querySelectorAll("#curve").forEach(errorCurve);
-    document.querySelectorAll("#calibration").forEach(calibration);
-    document.querySelectorAll(".history").forEach(history);
-  }
-  draw();
-  onNewColours(draw);
+  return (toponyms) => {
+    if (!byId("curve")) return;
+    byId("charted").textContent = toponyms.length < rows.text.length ? `the ${count(toponyms.length, "toponym")} that the filters above let through` : "all the toponyms";
+    errorCurve(byId("curve"), toponyms);
+    if (byId("calibration")) calibration(byId("calibration"), toponyms);
+  };
 })();

@@ -1,184 +1,168 @@
-// A report's table of toponyms, and the map that it is linked to. A toponym is its row number.
+// A list of toponyms, its filters, and the map that it is linked to. A toponym is its number.
 "use strict";
 
-(() => {
-  const rows = data.rows;
-  const PAGE = 50; // rows added to the table at a time
-  const CONTEXT = 70; // characters shown on either side of a toponym
-  const everything = rows.text.map((_, i) => i);
-  const body = byId("toponyms").tBodies[0];
+/**
+ * A page gives `size`, `tones` (each colour's meaning, the doubtful first), and these functions of a toponym:
+ * name, place, context (its text with its neighbouring words), points ({lat, lon, tone}), row, detail,
+ * overlay ({pins, lines, frame}), and those in `shows`, `orders` and `fields`.
+ * It may give `entries(listed, state)` and `entry`, to list other things than a row for each toponym.
+ */
+class Explorer {
+  picked = null;
 
-  const answered = (i) => rows.lat[i] !== null;
-  const wrongClass = (i) => rows.gold_kind[i] !== null && rows.kind[i] !== rows.gold_kind[i];
-  const badness = rows.error_km.map((km, i) => km + (data.classes && wrongClass(i) ? 1e6 : 0));
-  const SHOW = {
-    all: () => true,
-    wrong: wrongClass,
-    missed: (i) => !rows.near[i],
-    near: (i) => rows.near[i],
-    unanswered: (i) => !answered(i),
-    seen: (i) => rows.seen[i],
-    unseen: (i) => !rows.seen[i],
-  };
-  const ORDER = {
-    worst: (a, b) => badness[b] - badness[a],
-    best: (a, b) => badness[a] - badness[b],
-    confident: (a, b) => (rows.confidence[b] ?? -1) - (rows.confidence[a] ?? -1),
-    reading: (a, b) => a - b,
-  };
-
-  let listed = []; // the toponyms that pass the filters, in order
-  let mapped = []; // one of them for each distinct pair of gold place and answer
-  let picked = null;
-  let only = null; // a further filter: one name, document or cell of the confusion matrix
-  let haystacks = null;
-
-  const place = (i) => placeName(rows.place_name[i], rows.admin1[i], rows.country[i]);
-  const verdict = (i) => (answered(i) ? `${kilometres(rows.error_km[i])} km off` : "unanswered");
-  const gold = (i) => ({ id: i, lat: rows.gold_lat[i], lon: rows.gold_lon[i], label: [rows.text[i], `gold place, ${verdict(i)}`] });
-  const answer = (i) => ({ id: i, lat: rows.lat[i], lon: rows.lon[i], label: [rows.text[i], `${place(i) || "answer"}, ${verdict(i)}`] });
-  const goldPoint = (i) => [rows.gold_lat[i], rows.gold_lon[i]];
-  const ends = (i) => (answered(i) ? [goldPoint(i), [rows.lat[i], rows.lon[i]]] : [goldPoint(i)]);
-
-  function traces(atlas) {
-    const inSight = mapped.filter((i) => atlas.sees(...goldPoint(i)) || (answered(i) && atlas.sees(rows.lat[i], rows.lon[i])));
-    const drawn = thinned(inSight);
-    byId("drawn").textContent = thinningNote(drawn.length, inSight.length);
-    // A gold place under its own answer would only muddy the colour.
-    const apart = (i) => i === picked || !rows.near[i] || rows.error_km[i] > 3 * 111 * atlas.view.scale;
-    const layers = (toponyms, size, width, opacity) => {
-      const tones = { right: toponyms.filter((i) => rows.near[i]), wrong: toponyms.filter((i) => answered(i) && !rows.near[i]) };
-      const each = (trace) => Object.entries(tones).map(([tone, group]) => trace(group, colour(tone)));
-      return [
-        ...each((group, color) => atlas.links(group.map((i) => [gold(i), answer(i)]), { color, width }, opacity * (width > 1 ? 1 : 0.5))),
-        atlas.markers(toponyms.filter(apart).map(gold), { symbol: "diamond", size: 1.35 * size, color: colour("gold") }, { opacity }),
-        ...each((group, color) => atlas.markers(group.map(answer), { size, color }, { opacity })),
-      ];
+  constructor(page) {
+    this.page = page;
+    this.everything = Array.from({ length: page.size }, (_, i) => i);
+    this.controls = [...document.querySelectorAll(".controls :is(input, select)")];
+    this.map = new WorldMap(byId("map"), { label: (points) => this.label(points), pick: (points) => this.pickPoints(points), miss: page.miss });
+    // The filters live in the browser's history, and both controls and list are set from there.
+    const defaults = this.read();
+    this.restore = () => this.update({ ...defaults, ...history.state });
+    addEventListener("popstate", this.restore);
+    let typing;
+    for (const control of this.controls) {
+      control.addEventListener("input", () => {
+        clearTimeout(typing);
+        const [apply, typed] = [() => this.go(this.read(), typed && this.state.search), control.type === "search"];
+        if (typed) typing = setTimeout(apply, 150);
+        else apply();
+      });
+    }
+    byId("more").onclick = () => this.addEntries()[0].querySelector("[data-row]")?.focus();
+    byId("only").onclick = () => this.go({ only: null });
+    this.narrow = (field, value, label = value, more = {}) => {
+      this.go({ ...defaults, order: this.state.order, only: { field, values: [value], label }, ...more });
+      byId("explorer").scrollIntoView({ block: "nearest" });
     };
-    const size = drawn.length > 200 ? 5.5 : 8;
-    return picked === null ? layers(drawn, size, 1, 1) : [...layers(drawn, size, 1, 0.45), ...layers([picked], 12, 2.5, 1)];
-  }
-  const atlas = new Atlas(byId("map"), traces, (i) => pick(i, false));
-
-  /** The toponym between its neighbouring words, cut at a space if one is near. */
-  function context(i) {
-    const [before, after] = [rows.before[i], rows.after[i]].map((text) => [...(text ?? "")]);
-    return [
-      before.length > CONTEXT ? "…" + before.slice(-CONTEXT).join("").replace(/^\S{0,15}\s/, "") : before.join(""),
-      element("mark", {}, rows.text[i]),
-      after.length > CONTEXT ? after.slice(0, CONTEXT).join("").replace(/\s\S{0,15}$/, "") + "…" : after.join(""),
-    ];
+    this.listenToList();
   }
 
-  function tableRow(i) {
-    const confidence = rows.confidence[i] === null ? "" : `${percent(rows.confidence[i])} sure`;
-    const [right, figure, remark] = data.classes
-      ? [!wrongClass(i), rows.kind[i] ?? "none", `gold: ${rows.gold_kind[i] ?? "unknown"}`]
-      : [rows.near[i], answered(i) ? kilometres(rows.error_km[i]) : "no answer", confidence];
-    const remarks = [place(i) && `→ ${place(i)}`, `document ${rows.doc_id[i]}`, !rows.seen[i] && "unseen name"];
-    const row = element(
-      "tr",
-      { tabIndex: 0, className: i === picked ? "picked" : "" },
-      element("td", {}, ...context(i), element("small", {}, remarks.filter(Boolean).join(" · "))),
-      element("td", { className: `number ${right ? "right" : "wrong"}` }, figure, element("small", {}, remark)),
-    );
+  read() {
+    return Object.fromEntries(this.controls.map((control) => [control.id, control.type === "checkbox" ? control.checked : control.value]));
+  }
+
+  go(changes, replace = false) {
+    const state = { ...this.state, ...changes };
+    history[replace ? "replaceState" : "pushState"](state, "");
+    this.update(state);
+  }
+
+  update(state) {
+    const { page, map } = this, { only } = state;
+    for (const control of this.controls) control[control.type === "checkbox" ? "checked" : "value"] = state[control.id];
+    const folded = (text) => text.toLowerCase().replace(/\s+/g, " ");
+    const query = folded(state.search).trim();
+    const searched = (this.searched ??= {});
+    if (query) searched[state.names] ??= this.everything.map((i) => folded(state.names ? page.name(i) : `${page.context(i)} | ${page.place(i)}`));
+    const values = new Set(only?.values), onMap = only?.field === "point";
+    const chosen = (i) => !only || (onMap ? page.points(i).some((p) => values.has(`${p.lat} ${p.lon}`)) : values.has(page.fields[only.field](i)));
+    // A marker narrows the list, and leaves the other markers where they are.
+    const mapped = this.everything.filter((i) => page.shows[state.show](i) && (!query || searched[state.names][i].includes(query)) && (onMap || chosen(i)));
+    const rank = Float64Array.from(this.everything, page.orders[state.order]);
+    this.listed = mapped.filter(chosen).sort((a, b) => rank[a] - rank[b]);
+    this.state = state;
+    this.mapped = mapped;
+    this.entries = page.entries?.(this.listed, state) ?? this.listed;
+
+    const some = this.listed.length < page.size ? `${WHOLE.format(this.listed.length)} of ` : "";
+    byId("count").textContent = some + count(page.size, "toponym");
+    Object.assign(byId("only"), { hidden: !only, textContent: only ? `${only.label} ✕` : "" });
+    byId("toponyms").replaceChildren();
+    byId("pane").scrollTop = 0;
+    this.addEntries();
+    this.plot();
+    this.pick(null);
+    // With many points, a few far ones would shrink the rest to a blot.
+    if (!onMap) map.fit(map.points, map.points.length > 200 ? 0.06 : 0);
+    page.listed?.(this.listed);
+  }
+
+  /** One point for each place and tone. */
+  plot() {
+    const layers = new Map(Object.keys(this.page.tones).map((tone) => [tone, new Map()]));
+    for (const i of this.mapped) {
+      for (const point of this.page.points(i)) {
+        const [layer, key] = [layers.get(point.tone), `${point.lat} ${point.lon}`];
+        if (layer.has(key)) layer.get(key).weight++;
+        else layer.set(key, { lat: point.lat, lon: point.lon, tone: point.tone, key, weight: 1, toponym: i });
+      }
+    }
+    this.map.points = [...layers.values()].flatMap((layer) => [...layer.values()].sort((a, b) => b.weight - a.weight));
+    this.lines = this.page.lines?.(this.mapped) ?? [];
+  }
+
+  label(points) {
+    const names = [...new Set(points.map((point) => this.page.name(point.toponym)))];
+    const tally = ([tone, group]) => `${WHOLE.format(group.reduce((sum, point) => sum + point.weight, 0))} ${this.page.tones[tone]}`;
+    const more = names.length > 3 ? ` and ${WHOLE.format(names.length - 3)} more` : "";
+    return [names.slice(0, 3).join(", ") + more, joined(...[...grouped(points, (point) => point.tone)].map(tally))];
+  }
+
+  pickPoints(points) {
+    const values = [...new Set(points.map((point) => point.key))];
+    this.go({ only: { field: "point", values, label: this.label(points)[0] } }, this.state.only?.field === "point");
+    if (values.length > 1) this.map.fit(points, 0, 0.5 * this.map.view.scale * this.map.spacing);
+    else this.pick(this.listed[0]);
+  }
+
+  addEntries() {
+    const list = byId("toponyms"), from = list.children.length;
+    const entry = (item) => this.page.entry?.(item) ?? this.row(item);
+    const added = this.entries.slice(from, from + (this.state.order === "texts" ? 10 : 50)).map(entry);
+    list.append(...added);
+    byId("more").hidden = list.children.length === this.entries.length;
+    return added;
+  }
+
+  row(i) {
+    const row = element("button", { className: "row", ariaExpanded: "false" }, ...this.page.row(i));
     row.dataset.row = i;
+    return element("li", {}, row);
+  }
+
+  /** Open a listed toponym's detail below it, and show it on the map. `null` closes it. */
+  pick(i, move = false) {
+    const { map, page } = this, find = (n) => byId("toponyms").querySelector(`[data-row="${n}"]`);
+    find(this.picked)?.setAttribute("aria-expanded", false);
+    byId("detail")?.remove();
+    this.picked = i;
+    const { pins = [], lines = [], frame = pins } = i === null ? {} : page.overlay(i);
+    Object.assign(map, { pins, lines: i === null ? this.lines : lines });
+    if (move && frame.length) map.fit(frame);
+    else map.show();
+    if (i === null) return;
+    while (!find(i) && !byId("more").hidden) this.addEntries();
+    const row = find(i);
+    row.ariaExpanded = "true";
+    row.after(element("div", { id: "detail", className: "detail", dir: "ltr" }, ...page.detail(i)));
+    const pane = byId("pane"), edge = pane.getBoundingClientRect();
+    const [top, bottom] = [row.getBoundingClientRect().top - edge.top, byId("detail").getBoundingClientRect().bottom - edge.bottom];
+    pane.scrollTop += Math.min(top, Math.max(bottom, 0));
     return row;
   }
 
-  function addRows() {
-    body.append(...listed.slice(body.rows.length, body.rows.length + PAGE).map(tableRow));
-    byId("more").hidden = body.rows.length === listed.length;
+  listenToList() {
+    const list = byId("toponyms");
+    list.addEventListener("click", ({ target }) => {
+      const row = target.closest("[data-row]"), i = Number(row?.dataset.row);
+      if (!row) return;
+      this.pick(i === this.picked ? null : i, true);
+      byId("explorer").scrollIntoView({ block: "nearest" });
+    });
+    list.addEventListener("keydown", (event) => {
+      if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      if (event.target.matches("mark") && ["Enter", " "].includes(event.key)) event.target.click();
+      else if (step) this.step(Number(event.target.dataset.row ?? this.picked), step);
+      else if (!this.page.key?.(event.key)) return;
+      event.preventDefault();
+    });
   }
 
-  function showDetail(i) {
-    const link = (text, onclick) => element("button", { className: "link", onclick }, text);
-    const joined = (...parts) => parts.filter(Boolean).join(" · ");
-    const facts = {
-      Gold: joined(degrees(...goldPoint(i)), kindName(rows.gold_kind[i])),
-      Answer: joined(answered(i) && degrees(rows.lat[i], rows.lon[i]), place(i), kindName(rows.kind[i]), verdict(i)),
-    };
-    byId("detail").replaceChildren(
-      element("dl", { className: "facts" }, ...Object.entries(facts).flatMap(([term, text]) => [element("dt", {}, term), element("dd", {}, text)])),
-      element(
-        "p",
-        {},
-        link("Only this document", () => narrow(`document ${rows.doc_id[i]}`, (j) => rows.doc_id[j] === rows.doc_id[i])),
-        " · ",
-        link("Only this name", () => narrowToName(rows.text[i])),
-      ),
-      element("p", {}, ...context(i)),
-    );
+  step(from, by) {
+    const rows = () => [...byId("toponyms").querySelectorAll("[data-row]")].map((row) => Number(row.dataset.row));
+    if (rows().at(-1) === from) this.addEntries();
+    const next = rows()[rows().indexOf(from) + by];
+    if (next !== undefined) this.pick(next, true).focus({ preventScroll: true });
   }
-
-  const noDetail = [...byId("detail").childNodes];
-
-  function pick(i, move) {
-    picked = i;
-    body.querySelector(".picked")?.classList.remove("picked");
-    let row = body.querySelector(`[data-row="${i}"]`);
-    if (!row) {
-      // Picked on the map, and far down the table: bring it to the top.
-      const shown = body.rows.length;
-      listed = [i, ...listed.filter((j) => j !== i)];
-      body.prepend((row = tableRow(i)));
-      byId("more").hidden = shown + 1 === listed.length;
-    }
-    row.classList.add("picked");
-    showDetail(i);
-    if (move) {
-      atlas.fit(ends(i));
-      byId("map").scrollIntoView({ block: "nearest" });
-    } else {
-      atlas.redraw();
-      byId("pane").scrollTop = row.offsetTop - 40;
-    }
-  }
-
-  function update() {
-    const query = byId("search").value.toLowerCase().trim().replace(/\s+/g, " ");
-    if (query) {
-      haystacks ??= everything.map((i) =>
-        `${rows.before[i] ?? ""}${rows.text[i]}${rows.after[i] ?? ""} | ${place(i)} | ${rows.doc_id[i]}`.toLowerCase().replace(/\s+/g, " "),
-      );
-    }
-    const show = SHOW[byId("show").value];
-    listed = everything.filter((i) => show(i) && (!only || only.test(i)) && (!query || haystacks[i].includes(query)));
-    listed.sort(ORDER[byId("order").value]);
-    mapped = distinct(listed, (i) => `${rows.gold_lat[i]} ${rows.gold_lon[i]} ${rows.lat[i]} ${rows.lon[i]}`);
-    picked = null;
-    byId("detail").replaceChildren(...noDetail);
-    byId("count").textContent = (listed.length < everything.length ? `${WHOLE.format(listed.length)} of ` : "") + count(everything.length, "toponym");
-    Object.assign(byId("only"), { hidden: !only, textContent: only ? `${only.label} ✕` : "" });
-    body.replaceChildren();
-    byId("pane").scrollTop = 0;
-    addRows();
-    // With many points, a few far ones would shrink the rest to a blot.
-    atlas.open(listed.flatMap(ends), listed.length > 200 ? 0.06 : 0);
-  }
-
-  function narrow(label, test) {
-    only = test && { label, test };
-    byId("search").value = "";
-    byId("show").value = "all";
-    update();
-    byId("explorer").scrollIntoView({ block: "nearest" });
-  }
-  const narrowToName = (name) => narrow(name, (i) => rows.text[i] === name);
-
-  let typing;
-  byId("search").addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(update, 200);
-  });
-  byId("show").addEventListener("change", update);
-  byId("order").addEventListener("change", update);
-  byId("more").addEventListener("click", addRows);
-  byId("only").addEventListener("click", () => narrow());
-  onPick(body, "tr", (row) => pick(Number(row.dataset.row), true));
-  onPick(document, "[data-name]", ({ dataset }) => narrowToName(dataset.name));
-  onPick(document, "[data-gold]", ({ dataset: { gold, kind } }) =>
-    narrow(`${gold} taken for ${kind}`, (i) => rows.gold_kind[i] === gold && (rows.kind[i] ?? "none") === kind),
-  );
-  update();
-})();
+}

@@ -1,10 +1,9 @@
-// What every page's script needs. Users' text enters a page only through element() or plain().
+// What every page's script needs. Users' text enters a page only as text, through element().
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 const embedded = (id) => JSON.parse(byId(id).textContent);
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const onNewColours = (redraw) => matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 
 /** Strings among the children become text, never markup. */
 function element(tag, properties = {}, ...children) {
@@ -12,37 +11,37 @@ function element(tag, properties = {}, ...children) {
   made.append(...children.filter(Boolean));
   return made;
 }
-
-/** Plotly reads tags in its labels. */
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const link = (text, onclick) => element("button", { className: "link", onclick }, text);
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const SIGNIFICANT = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const count = (n, noun) => `${WHOLE.format(n)} ${noun}${n === 1 ? "" : "s"}`;
 const kilometres = (km) => (km < 100 ? km.toFixed(1) : WHOLE.format(km));
-const percent = (share) => (share < 0.005 ? "under 1%" : share > 0.99 ? "over 99%" : `${Math.round(100 * share)}%`);
+/** Rounded down, so that the shares of one whole never add up to more than 100%. */
+const percent = (share) => (share < 0.01 ? "under 1%" : `${Math.min(99, Math.floor(100 * share + 1e-9))}%`);
 const degrees = (lat, lon) => `${lat.toFixed(3)}, ${lon.toFixed(3)}`;
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const KINDS = new Map([["ppl", "populated place"], ["civil", "country or division"]]);
 const kindName = (kind) => KINDS.get(kind) ?? kind;
 const placeName = (...parts) => [...new Set(parts.filter(Boolean))].join(", ");
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
-/** Click, Enter or Space on anything in `container` that matches `selector`. */
-function onPick(container, selector, pick) {
-  for (const type of ["click", "keydown"]) {
-    container.addEventListener(type, (event) => {
-      if (type === "keydown" && !["Enter", " "].includes(event.key)) return;
-      const target = event.target.closest(selector);
-      if (!target) return;
-      event.preventDefault();
-      pick(target);
-    });
+/** A Map from each key to its items, both in the order in which they come. */
+function grouped(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const found = key(item);
+    groups.get(found)?.push(item) ?? groups.set(found, [item]);
   }
+  return groups;
 }
 
-const PLOT_CONFIG = { displayModeBar: false, showTips: false };
-const plotLayout = () => ({
-  font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: colour("soft") },
-  hoverlabel: { bgcolor: colour("card"), bordercolor: colour("line"), font: { color: colour("ink") } },
-  paper_bgcolor: "rgba(0,0,0,0)",
-  plot_bgcolor: "rgba(0,0,0,0)",
-  showlegend: false,
-});
+/** A toponym between at most `reach` characters of its neighbouring words. */
+function inContext(before, name, after, reach = 70) {
+  const [left, right] = [[...before], [...after]];
+  return [
+    left.length > reach ? "…" + left.slice(-reach).join("").replace(/^\S{0,15}\s/, "") : before,
+    element("mark", {}, name),
+    right.length > reach ? right.slice(0, reach).join("").replace(/\s\S{0,15}$/, "") + "…" : after,
+  ];
+}

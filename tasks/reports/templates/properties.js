@@ -3,45 +3,30 @@
 
 (() => {
   const grids = embedded("data");
-  const VIRIDIS = ["#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"];
-  const SIGNIFICANT = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+  const VIRIDIS = ["#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725"];
 
   function propertyMap(container) {
-    let cells, low, high;
-    const note = element("span");
-    const atlas = new Atlas(container, () => {
-      const inSight = cells.filter((cell) => atlas.sees(cell.lat, cell.lon));
-      const drawn = thinned(inSight);
-      note.textContent = thinningNote(drawn.length, inSight.length);
-      const known = drawn.filter((cell) => cell.value !== null);
-      return [
-        atlas.markers(drawn.filter((cell) => cell.value === null), { symbol: "circle-open", size: 6, color: colour("soft") }),
-        atlas.markers(known, {
-          size: 7.5,
-          color: known.map((cell) => cell.value),
-          colorscale: VIRIDIS.map((tone, i) => [i / (VIRIDIS.length - 1), tone]),
-          cmin: low,
-          cmax: high,
-        }),
-      ];
-    });
+    let unit;
+    const measured = (value) => (value === null ? "no data" : `${SIGNIFICANT.format(value)} ${unit}`.trim());
+    const label = ([cell, ...others]) => [measured(cell.value), joined(degrees(cell.lat, cell.lon), others.length && `${count(others.length, "more cell")} here`)];
+    const map = new WorldMap(container, { label, spacing: 8 });
 
     return (grid) => {
-      const values = new Map(grid.properties).get(container.dataset.property);
-      cells = grid.lat.map((lat, i) => {
-        const [lon, value] = [grid.lon[i], values?.[i] ?? null];
-        return { lat, lon, value, label: [value === null ? "no data" : SIGNIFICANT.format(value), degrees(lat, lon)] };
-      });
-      const sorted = Float64Array.from((values ?? []).filter((value) => value !== null)).sort();
+      const property = grid.properties.find(({ name }) => name === container.dataset.property);
+      const values = property?.values ?? [];
+      unit = property?.unit ?? "";
+      const sorted = Float64Array.from(values.filter((value) => value !== null)).sort();
       const cut = Math.floor(0.02 * sorted.length);
-      [low, high] = [sorted[cut], sorted.at(-1 - cut)];
+      let [low, high] = [sorted[cut], sorted.at(-1 - cut)];
       // A property that is rarely above zero would have no range left.
       if (low === high) [low, high] = [sorted[0], sorted.at(-1)];
+      const tone = (value) => (value === null ? "border" : VIRIDIS[clamp(Math.round((8 * (value - low)) / (high - low || 1)), 0, 8)]);
+      map.points = grid.lat.map((lat, i) => ({ lat, lon: grid.lon[i], value: values[i] ?? null, tone: tone(values[i] ?? null), weight: 1 }));
       const ramp = element("i", { className: "ramp" });
       ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
-      const scale = sorted.length ? [SIGNIFICANT.format(low), ramp, SIGNIFICANT.format(high)] : ["No data for this corpus."];
-      container.nextElementSibling.replaceChildren(...scale, note);
-      atlas.open(cells.map((cell) => [cell.lat, cell.lon]), 0.06);
+      const scale = [SIGNIFICANT.format(low), ramp, unit ? measured(high) : `${measured(high)} (the raster gives no unit)`];
+      container.nextElementSibling.replaceChildren(...(sorted.length ? scale : ["No data for this corpus."]));
+      map.fit(map.points, 0.06);
     };
   }
 
