@@ -4,6 +4,7 @@
 
 NATURAL_EARTH is a folder that holds the 1:10m shapefiles, at any depth. They are public domain,
 at naturalearthdata.com and in conda-forge's `cartopy_offlinedata`. Needs shapely and pyshp.
+The towns come from the embedded gazetteer.
 """
 
 import argparse
@@ -18,6 +19,10 @@ from typing import Any
 import numpy as np
 import shapefile
 import shapely
+
+from topolocate.models.gazetteer.index import Index
+from topolocate.models.gazetteer.lookup import EMBEDDED
+from topolocate.schemas.records import Place
 
 TARGET = Path(__file__).parents[1] / "tasks" / "reports" / "data" / "basemap.json.xz"
 #: Coordinates are whole numbers of this many degrees, about 1 km.
@@ -109,6 +114,20 @@ def encoded(layer: list[shapely.LineString]) -> Iterator[str]:
             yield polyline([*points[0].tolist(), *steps.ravel().tolist()])
 
 
+def towns() -> list[tuple[float, str, float, float]]:
+    """The largest town of each square of a grid, and at a closer zoom those of a finer grid."""
+    places = [p for p in Index(EMBEDDED).places() if p.kind in ("ppl", "capital")]
+    places.sort(key=lambda place: (place.kind != "capital", -place.population, place.id))
+    zooms: dict[Place, float] = {}
+    for zoom, degrees, people in ((4.6, 6, 300_000), (5.6, 2, 100_000)):
+        squares: dict[tuple[float, float], Place] = {}
+        for place in places:
+            if place.population >= people:
+                squares.setdefault((place.lat // degrees, place.lon // degrees), place)
+        zooms = dict.fromkeys(squares.values(), zoom) | zooms
+    return [(zoom, place.name, place.lon, place.lat) for place, zoom in zooms.items()]
+
+
 def build(folder: Path) -> dict[str, Any]:
     states = read(folder, "admin_1_states_provinces_lakes")
     states = [state for state in states if state[0]["adm0_a3"] in DIVIDED]
@@ -130,18 +149,13 @@ def build(folder: Path) -> dict[str, Any]:
         for fields, _ in states
         if fields["name"]
     ]
-    towns = [
-        (max(fields["min_zoom"], 4.6), fields["name"], fields["longitude"], fields["latitude"])
-        for fields, _ in read(folder, "populated_places")
-        if fields["min_zoom"] <= 5.1
-    ]
     return {
-        "credit": "Made with Natural Earth (public domain)",
+        "credit": "Made with Natural Earth (public domain) and GeoNames (CC BY 4.0)",
         "unit": UNIT,
         "layers": {name: list(encoded(layer)) for name, layer in layers.items()},
         **{
             key: [[zoom, name, round(x, 2), round(y, 2)] for zoom, name, x, y in sorted(labels)]
-            for key, labels in {"names": names, "towns": towns}.items()
+            for key, labels in {"names": names, "towns": towns()}.items()
         },
     }
 
