@@ -33,6 +33,9 @@ class RasterSettings(Settings):
     crs: str | None = Field(
         None, min_length=1, description='The projection, in place of the file\'s own: "EPSG:32613"'
     )
+    unit: str | None = Field(
+        None, min_length=1, description='The unit on its map, in place of the file\'s own: "m"'
+    )
 
     @field_validator("classes", "nodata", mode="before")
     @classmethod

@@ -47,7 +47,13 @@ def coarsen(values: np.ndarray, transform: Affine, per_degree: int, how: Resampl
 
 
 def write(
-    file: Path, values: np.ndarray, dtype: str, *, scale: float = 1.0, predictor: int = 2
+    file: Path,
+    values: np.ndarray,
+    dtype: str,
+    *,
+    scale: float = 1.0,
+    predictor: int = 2,
+    unit: str = "",
 ) -> None:
     height, width = values.shape
     nodata = np.iinfo(dtype).max
@@ -67,7 +73,7 @@ def write(
         zlevel=9,
         predictor=predictor,
     ) as dataset:
-        dataset.scales = (scale,)
+        dataset.scales, dataset.units = (scale,), (unit,)
         dataset.write(np.nan_to_num(np.round(values / scale), nan=nodata).astype(dtype), 1)
     print(f"{file}: {width} x {height}, {file.stat().st_size:,} bytes")
 
@@ -87,7 +93,13 @@ def main() -> None:
     half = relief.shape[1] // 2
     relief = np.hstack([relief[:, half:], relief[:, : half + 1]])
     nodes = from_origin(-180 - 1 / 24, 90 + 1 / 24, 1 / 12, 1 / 12)
-    write(out / "elevation.tif", coarsen(relief, nodes, 3, Resampling.average), "int16", scale=20)
+    write(
+        out / "elevation.tif",
+        coarsen(relief, nodes, 3, Resampling.average),
+        "int16",
+        scale=20,
+        unit="m",
+    )
 
     # Not the commonest class, which would erase every town: a regular sample keeps the shares.
     cover, transform = read(sources, "MCD12C1.A2019001.006.*.tif")
@@ -101,7 +113,11 @@ def main() -> None:
     ndvi, transform = read(sources, "NDVI_maximum.tif")
     ndvi[cover == 0] = np.nan  # the index is noise over lakes
     write(
-        out / "vegetation.tif", coarsen(ndvi, transform, 4, Resampling.average), "int8", scale=0.01
+        out / "vegetation.tif",
+        coarsen(ndvi, transform, 4, Resampling.average),
+        "int8",
+        scale=0.01,
+        unit="NDVI",
     )
 
 

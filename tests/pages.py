@@ -1,6 +1,7 @@
 """Small results, and the pages made from them."""
 
 import numpy as np
+import pyarrow as pa
 
 from topolocate.models.classes.scores import score_classes
 from topolocate.models.geo.geodesy import MISS_KM, geodesic_km
@@ -9,7 +10,7 @@ from topolocate.tasks.evaluation.evaluate import overall
 from topolocate.tasks.io.store import read_table, write_json, write_rows
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.resolve.outputs import write_results
+from topolocate.tasks.reports.review import write_review
 
 
 def row(text, gold, answer, **more):
@@ -75,8 +76,9 @@ def index(folder, metrics=(), cells=None, outdated=()):
     return folder / "index.html"
 
 
-def cells(path, **properties):
-    schema = table_schema("cells", *CELLS, *((name, "float64") for name in properties))
+def cells(path, unit="", **properties):
+    fields = (pa.field(name, "float64", metadata={"unit": unit}) for name in properties)
+    schema = table_schema("cells", *CELLS, *fields)
     rows = [
         {"cell": i, "lat": 40.0 + i, "lon": -80.0} | {k: v[i] for k, v in properties.items()}
         for i in range(3)
@@ -85,7 +87,7 @@ def cells(path, **properties):
     return path
 
 
-def marked(folder, results):
-    with (folder / "marked.html").open("wb") as target:
-        write_results(iter(results), "html", target)
-    return folder / "marked.html"
+def review(folder, results, corrections=()):
+    with (folder / "review.html").open("wb") as target:
+        write_review(iter(results), target, corrections)
+    return folder / "review.html"

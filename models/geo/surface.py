@@ -30,6 +30,7 @@ class Surface:
     transform: Affine  # from (column, row) to the projection's (x, y)
     crs: CRS
     read: Callable[[slice, slice], NDArray[np.floating]]  # by rows and columns; NaN is nodata
+    unit: str | None = None
 
     @cached_property
     def _projection(self) -> Transformer:

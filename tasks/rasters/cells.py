@@ -10,7 +10,7 @@ from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.rasters import POINTS
 from topolocate.schemas.tables import CELLS, table_schema
 from topolocate.tasks.engine.step import step
-from topolocate.tasks.io.store import read_table, write_table
+from topolocate.tasks.io.store import read_json, read_table, write_table
 
 
 @step("cells")
@@ -28,7 +28,7 @@ def find_cells(out: Path, *, toponyms: Path, nside: int) -> None:
 
 @step("sample")
 def join_properties(out: Path, *, cells: Path, properties: dict[str, Path]) -> None:
-    """Write cells.parquet with a column for each property."""
+    """Write cells.parquet with a column for each property, and its unit as metadata."""
     columns = read_table(cells / "cells.parquet").to_pydict()
     for name, folder in properties.items():
         if name in CELLS.names:
@@ -37,5 +37,8 @@ def join_properties(out: Path, *, cells: Path, properties: dict[str, Path]) -> N
                 "cells.parquet already. Rename its file, or its table in topolocate.toml."
             )
         columns[name] = read_table(folder / "cells.parquet")["value"].to_pylist()
-    schema = table_schema("cells", *CELLS, *((name, pa.float64()) for name in sorted(properties)))
-    write_table(out / "cells.parquet", schema, columns)
+    fields = (
+        pa.field(name, pa.float64(), metadata={"unit": read_json(folder / "unit.json")["unit"]})
+        for name, folder in sorted(properties.items())
+    )
+    write_table(out / "cells.parquet", table_schema("cells", *CELLS, *fields), columns)

@@ -49,7 +49,7 @@ def open_surface(file: Path, settings: RasterSettings) -> Iterator[Surface]:
         transform = true_transform(dataset)
         crs = _crs(file, dataset, transform, settings)
         read = _reader(file, dataset, band, settings)
-        yield Surface(dataset.height, dataset.width, transform, crs, read)
+        yield Surface(dataset.height, dataset.width, transform, crs, read, dataset.units[band - 1])
 
 
 def _band(file: Path, dataset: DatasetReader, settings: RasterSettings) -> int:

@@ -9,10 +9,10 @@ from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.tables import CELL_VALUES, POINT_VALUES
 from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
-from topolocate.tasks.io.store import read_table, write_table
+from topolocate.tasks.io.store import read_table, write_json, write_table
 
 
-@step("sample")
+@step("sample", version=2)
 def sample_raster(
     out: Path,
     *,
@@ -22,7 +22,7 @@ def sample_raster(
     sidecars: list[Path],
     settings: RasterSettings,
 ) -> None:
-    """Write cells.parquet and points.parquet, row for row with those of `cells`.
+    """Write cells.parquet and points.parquet, row for row with those of `cells`, and unit.json.
 
     GDAL finds the `sidecars` by itself. They are an argument so that the cache key holds them.
     """
@@ -47,6 +47,10 @@ def sample_raster(
                 values = np.concatenate([means, means[np.searchsorted(ids, points["cell"])]])
             case "distance":
                 values = distances_km(surface, lat, lon, track)
+
+    unit = "of the area" if settings.classes else surface.unit
+    unit = "km" if settings.chosen_measure == "distance" else unit
+    write_json(out / "unit.json", {"unit": settings.unit or unit or ""})
 
     if np.isinf(values).any():
         raise InputError(

@@ -40,6 +40,7 @@ class WorldMap {
     for (let i = 1; i < lons.length; i++) {
       if (lons[i] - lons[i - 1] > widest) [start, widest] = [lons[i], lons[i] - lons[i - 1]];
     }
+    if (widest < 120) start = -180; // points all round the world get the familiar map
     const ends = (values) => {
       const cut = Math.floor((spare * values.length) / 2);
       values.sort();

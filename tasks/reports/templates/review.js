@@ -57,17 +57,19 @@
     return place ? [{ ...place, likely: true, share: confidence, answer: true }, ...others] : others;
   }
 
-  let scope = 2; // see Corrections.about()
+  let chosenScope = null; // see Corrections.about()
+  /** Until the user says otherwise, a name that has several answers is corrected in one document only. */
+  const scopeOf = (toponym) => chosenScope ?? (namesakes.get(toponym.key).every((other) => other.place === toponym.place) ? 2 : 1);
   const picked = () => toponyms[explorer.picked];
-  const correct = (answer) => corrections.set(picked(), scope, answer);
-  const pin = ({ id, lat, lon, name }) => correct(id ? { place_id: id, note: name } : { lat, lon });
+  const correct = (answer) => corrections.set(picked(), scopeOf(picked()), answer);
+  const pin = ({ id, lat, lon, name }) => correct({ ...(id ? { place_id: id } : { lat, lon }), note: name });
   const bar = () => correct({ place_id: "none" });
   const isChosen = (row, choice) => Boolean(row) && (row.place_id ? row.place_id === choice.id : +row.lat === choice.lat && +row.lon === choice.lon);
 
   function scopes(toponym) {
     const all = namesakes.get(toponym.key), here = all.filter((other) => other.doc === toponym.doc);
     const option = (text, value) => {
-      const input = element("input", { type: "radio", name: "scope", id: `scope-${value}`, checked: value === scope, onchange: () => (scope = value) });
+      const input = element("input", { type: "radio", name: "scope", id: `scope-${value}`, checked: value === scopeOf(toponym), onchange: () => (chosenScope = value) });
       return element("label", {}, input, text);
     };
     const options = [option(`everywhere (${WHOLE.format(all.length)})`, 2), option(`this document (${WHOLE.format(here.length)})`, 1), option("this mention", 0)];
@@ -115,7 +117,7 @@
       scopes(toponym),
       element("div", { className: "choices" }, ...listed, choice("X", "", barred(row), bar, "Not a place", "bar the name")),
       element("div", { className: "own" }, element("small", {}, "None of these? Click the map, or type"), ownPlace()),
-      toponym.reasons.length && element("ul", { ariaLabel: "Why" }, ...toponym.reasons.map((n) => element("li", {}, data.reasons[n]))),
+      toponym.reasons.length && element("p", { className: "why" }, element("b", {}, "Why this answer: "), toponym.reasons.map((n) => data.reasons[n]).join(" ")),
       element(
         "p",
         { className: "actions" },

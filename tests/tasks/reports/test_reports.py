@@ -6,22 +6,16 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pages import CLASSED, LEARNER, cells, index, protocol, report, result
+from pages import CLASSED, LEARNER, cells, index, protocol, report, result, review, row
 from samples import records, write_corpus
 
 from topolocate.models.geo.geodesy import MISS_KM
-from topolocate.schemas.records import Document, Prediction
-from topolocate.tasks.reports.curves import (
-    calibration_bins,
-    class_interval,
-    error_curves,
-    telling_names,
-)
-from topolocate.tasks.reports.marked import pieces
+from topolocate.schemas.records import Document
 from topolocate.tasks.reports.published import published_resolvers
+from topolocate.tasks.reports.result import report_result
+from topolocate.tasks.reports.summaries import class_interval, telling_names
 from topolocate.tasks.resolve.outputs import write_results
 
 
@@ -31,41 +25,60 @@ def words(path):
     return " ".join(re.sub(r"<[^>]*>", " ", body).split())
 
 
-def test_the_error_curve_counts_161_km_as_within_and_the_unanswered_as_never():
-    curves = error_curves(np.array([0, 161, 161.004, MISS_KM]), np.array([1, 1, 0, 0], bool))
-    at = curves["km"].index(161)
-    assert {name: y[at] for name, y in curves["within"].items()} == {
-        "all": 50,
-        "seen": 100,
-        "unseen": 0,
-    }
-    assert curves["within"]["all"][-1] == 75
-
-
-def test_calibration_bins_hold_full_confidence_and_leave_out_none():
-    errors, confidence = np.array([0, 500, 0, 0.0]), np.array([1.0, 0.9, 0.15, np.nan])
-    assert calibration_bins(errors, confidence) == [
-        {"confidence": 15, "right": 100, "n": 1},
-        {"confidence": 95, "right": 50, "n": 2},
-    ]
-
-
 def test_telling_names_are_distinct_and_the_unanswered_have_no_highest_error():
-    names = telling_names(["a", "b", "a", "c", "a"], np.array([1, 5, 900, MISS_KM, 400]))
+    errors = np.array([1, 5, 900, MISS_KM, 400, 2000])
+    right = [True, True, False, False, False, True]
+    names = telling_names(["a", "b", "a", "c", "a", "area"], errors, right)
     assert names == {
-        "lowest": [("a", 1), ("b", 5)],
-        "highest": [("a", 900), ("b", 5)],
+        "lowest": [("a", 1), ("b", 5), ("area", 2000)],
+        "highest": [("a", 900)],
         "missed": [("a", 2), ("c", 1)],
     }
 
 
-@given(st.text(min_size=1, max_size=30), st.data())
-def test_pieces_give_back_the_text_and_every_toponym_however_they_overlap(text, data):
-    ends = st.lists(st.integers(0, len(text)), min_size=2, max_size=2, unique=True).map(sorted)
-    spans = data.draw(st.lists(ends, max_size=6))
-    cut = list(pieces(text, [Prediction("d", a, b, text[a:b]) for a, b in spans]))
-    assert "".join(piece.text for piece in cut if not piece.repeated) == text
-    assert sorted(p.text for p in cut if p.answer) == sorted(text[a:b] for a, b in spans)
+def test_a_report_and_the_index_give_the_area_accuracy_and_recognition(tmp_path):
+    spans = {"precision": 91.0, "recall": 82.0, "f1": 86.3}
+    recognition = {"exact": spans, "overlap": spans | {"f1": 90.1}, "found_and_right": 71.5}
+    said = words(report(tmp_path, accuracy_area=62.5, recognition=recognition))
+    assert "Or in the area 62.5 %" in said and "Found and right 71.5 %" in said
+    assert "Exact 91.0 82.0 86.3 Overlap 91.0 82.0 90.1" in said
+    assert "62.5" in words(index(tmp_path, [tmp_path / "metrics.json"]))
+
+
+def test_a_result_of_the_first_release_still_has_a_report(tmp_path):
+    metrics = result(tmp_path, [row("Lima", (1, 1), (1, 1)), row("Oz", (1, 1), (50, 1))])
+    newer = result(tmp_path / "newer", experiment="newer", accuracy_area=62.5)
+    old = re.sub("accuracy_area", "unknown", metrics.read_text())
+    metrics.write_text(old)
+    table = pq.read_table(tmp_path / "predictions.parquet")
+    released = table.select(table.column_names[: table.column_names.index("after") + 1])
+    pq.write_table(released, tmp_path / "old.parquet")
+    report_result(tmp_path, predictions=tmp_path / "old.parquet", metrics=metrics, others=[newer])
+    said = words(tmp_path / "report.html")
+    assert "Most often missed Oz 1 missed" in said and "Recognition" not in said
+    assert said.count("Or in the area") == 1  # in the table that holds the newer result
+
+
+def test_a_small_page_is_light(tmp_path):
+    grid = {"letters": cells(tmp_path / "cells.parquet", elevation=[1, 2, 3])}
+    pages = report(tmp_path), index(tmp_path, [], grid), review(tmp_path, [(Document("", ""), [])])
+    assert all(page.stat().st_size < 400_000 for page in pages)
+
+
+def test_the_index_gives_each_raster_property_its_unit(tmp_path, command):
+    assert command("init", tmp_path).exit_code == 0
+    with (tmp_path / "topolocate.toml").open("a") as config:
+        config.write('[rasters.vegetation]\nunit = "greenness"\n')
+    for path in (tmp_path / "inbox").iterdir():
+        path.unlink()
+    assert command("run", "-w", tmp_path, "--experiment", "lookup", "--no-prefect").exit_code == 0
+    page = (tmp_path / "results/index.html").read_text("utf-8")
+    assert dict(re.findall(r'"name":"(\w+)","unit":"(.*?)"', page)) == {
+        "development": "of the area",
+        "elevation": "m",
+        "vegetation": "greenness",
+        "water_distance": "km",
+    }
 
 
 def whole(documents, **changes):
@@ -134,7 +147,7 @@ def test_pages_are_the_same_bytes_in_another_folder_and_process(tmp_path):
     index(here, metrics)
     code = (
         "import sys; from pathlib import Path; from topolocate.tasks.reports import index, result;"
-        "assert not {'jinja2', 'plotly', 'pandas'} & set(sys.modules);"
+        "assert not {'jinja2', 'pandas'} & set(sys.modules);"
         "out, here, *others = map(Path, sys.argv[1:]);"
         "result.report_result(out, predictions=here / 'predictions.parquet',"
         " metrics=here / 'metrics.json', others=others);"
@@ -180,7 +193,7 @@ def test_the_class_interval_resamples_documents_and_skips_toponyms_with_no_class
     assert class_interval(rows | {"kind": ["ppl"] * 101}) == [100, 100]
 
 
-def test_marked_texts_are_written_as_they_come():
+def test_texts_for_review_are_written_as_they_come():
     target = io.BytesIO()
 
     def results():
