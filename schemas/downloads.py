@@ -90,7 +90,7 @@ _RASTERS = {
         f"{_ETOPO}/ETOPO_2022_v1_60s_N90W180_surface.tif",
         "rasters/etopo2022.tif",
         "9d27d4b8ea8e76977e2988bca667d7c8fa68b927355feffcddd6b4875a7fd08e",
-        properties={"elevation": {}},
+        properties={"elevation": {"unit": "m"}},
     ),
     "vegetation": _one(
         "Global Map: tree cover and distance to water at 1 km (76 MB)",
@@ -98,7 +98,7 @@ _RASTERS = {
         "rasters/treecover.zip",
         # Percentages, but for 254, which is water, and 255.
         properties={
-            "vegetation": {"nodata": [254, 255]},
+            "vegetation": {"nodata": [254, 255], "unit": "%"},
             "water_distance": {"classes": [254], "nodata": [255], "measure": "distance"},
         },
     ),
@@ -106,7 +106,7 @@ _RASTERS = {
         "EarthEnv: the built-up share of land at 1 km (under 100 MB; non-commercial use)",
         f"{_EARTHENV}/consensus_full_class_9.tif",
         "rasters/builtup.tif",
-        properties={"development": {"measure": "mean"}},
+        properties={"development": {"measure": "mean", "unit": "%"}},
     ),
 }
 

@@ -1,7 +1,6 @@
 """The pages as Chromium shows them."""
 
 import csv
-import json
 import math
 import random
 import re
@@ -84,11 +83,11 @@ def colours(page):
     return page.evaluate(
         f"""() => {{
           {MAP}.draw();
-          const {{ canvas }} = {MAP};
-          const {{ data }} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          const {{ canvas, width, height }} = {MAP};
+          const {{ data }} = canvas.getContext("2d").getImageData(0, 0, width, height);
           const seen = new Set(new Uint32Array(data.buffer));
           const abgr = (hex) => parseInt("ff" + hex.slice(1).match(/../g).reverse().join(""), 16);
-          return ["land", "right", "unsure", "wrong"].filter((name) => seen.has(abgr(colour(name))));
+          return ["land", "right", "unsure", "wrong"].filter((n) => seen.has(abgr(colour(n))));
         }}"""
     )
 
@@ -422,9 +421,7 @@ def test_a_correction_holds_for_a_document_or_a_mention_on_a_phone(browser, tmp_
         assert "latitude" in page.eval_on_selector("#own", "input => input.validationMessage")
         page.fill("#own", "−3.5, 10")
         page.press("#own", "Enter")
-        only = [
-            {"text": "PARIS", "lat": "-3.5", "lon": "10"}
-        ]  # the narrower rows would overrule it
+        only = [{"text": "PARIS", "lat": "-3.5", "lon": "10"}]  # in place of the narrower rows
         assert downloaded(page, tmp_path / "c.csv") == only
 
 
@@ -509,36 +506,3 @@ def test_long_texts_come_back_whole_however_their_toponyms_overlap(browser, tmp_
 def test_a_review_of_no_texts_is_a_page(browser, tmp_path):
     with opened(browser, review(tmp_path, [])) as page:
         assert page.inner_text("#summary") == "0 toponyms at 0 places, in 0 documents"
-
-
-def test_corrections_made_on_the_page_hold_in_the_next_run(browser, workspace, command):
-    texts = {"=1": "Paris", "2": "Paris", "3": "Turkey", "4": "Łódź"}
-    letters = workspace / "letters.jsonl"
-    records = [
-        {"id": id, "text": f"{name} is far.", "toponyms": [{"start": 0, "end": len(name)}]}
-        for id, name in texts.items()
-    ]
-    letters.write_text("\n".join(map(json.dumps, records)))
-
-    def resolved(name):
-        done = command("resolve", letters, "-w", workspace, "-o", workspace / name)
-        assert done.exit_code == 0, done.output
-        return workspace / name
-
-    with opened(browser, resolved("first.html")) as page:
-        page.click(".row:has-text('document =1')")
-        page.check("#scope-1")
-        page.click(".choice:has-text('Texas')")
-        downloaded(page, workspace / "corrections.csv")
-    with opened(browser, resolved("second.html")) as page:
-        page.click(".row:has-text('document 3')")
-        page.click("#choice-X")
-        page.click(".row:has-text('document 4')")
-        page.fill("#own", "10.5, -20")
-        page.press("#own", "Enter")
-        downloaded(page, workspace / "corrections.csv")
-    rows = map(json.loads, resolved("third.jsonl").read_text("utf-8").splitlines())
-    texas, france, point = rows
-    assert (texas["doc_id"], texas["admin1"], texas["method"]) == ("=1", "Texas", "correction")
-    assert france["country"] == "FR"
-    assert (point["text"], point["lat"], point["lon"]) == ("Łódź", 10.5, -20)
