@@ -11,9 +11,6 @@ definitions:
     entrypoint: topolocate.flows.pipeline.pipeline
     work_pool:
       name: local
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
 
 deployments:
   - <<: *deployment

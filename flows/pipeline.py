@@ -5,9 +5,11 @@ from typing import Any
 
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
+from prefect.states import Cancelled
 
 from topolocate.flows.update import Update
-from topolocate.flows.wiring.runners import open_runner, show_cached
+from topolocate.flows.wiring.deployed import turn
+from topolocate.flows.wiring.runners import open_runner
 from topolocate.schemas.request import Request
 from topolocate.schemas.settings import validate
 from topolocate.schemas.summary import RunFailed, Summary
@@ -26,7 +28,7 @@ def pipeline(
     force: list[str] | None = None,
     only: list[str] | None = None,
     until: str | None = None,
-) -> Summary:
+) -> Any:
     """Bring a workspace's results up to date. The parameters are the flags of `topolocate run`."""
     flags: dict[str, Any] = {
         "corpora": corpora,
@@ -36,9 +38,11 @@ def pipeline(
     flags |= {"folds": folds, "train_on": train_on, "force": force, "only": only, "until": until}
     request = validate(Request, flags, "flow parameters")
     opened = Workspace.open(workspace)
-    with open_runner(opened.config.run) as runner:
-        summary = Update(opened, request, runner).run()
-    show_cached(summary.cached)
+    with turn(opened.cache) as alone:
+        if not alone:
+            return Cancelled(message="The last run of this deployment is still going.")
+        with open_runner(opened.config.run) as runner:
+            summary = Update(opened, request, runner).run()
     if summary.results:
         create_markdown_artifact(markdown(summary), key="topolocate-metrics", description="Metrics")
     for note in summary.notes:

@@ -13,11 +13,12 @@ from topolocate.tasks.corpora.read import read_corpus
 from topolocate.tasks.engine.step import Job
 from topolocate.tasks.families.experiments import build_experiment, check_keys
 from topolocate.tasks.families.family import Corpus, Experiment, Raster
-from topolocate.tasks.families.table import EMBEDDED, SHIPPED
+from topolocate.tasks.families.table import SHIPPED
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.folders import files_under
 from topolocate.tasks.network.elmo import NAME as ELMO
-from topolocate.tasks.resolve.pipeline import resolve_texts
+from topolocate.tasks.network.encoders import find_encoder
+from topolocate.tasks.resolve.inbox import resolve_texts
 from topolocate.tasks.workspace import RESERVED, Workspace, only_file
 
 DEFAULT_EXPERIMENTS = ("hybrid", "lookup", "population")
@@ -133,8 +134,8 @@ def inbox_jobs(workspace: Workspace) -> dict[str, Job]:
             source=source,
             model=model,
             gazetteer=gazetteer,
-            ner=settings.ner and workspace.locate(settings.ner),
+            ner=settings.ner and find_encoder(workspace.locate(settings.ner)),
             format=settings.format,
-        ).reading(EMBEDDED)
+        )
         for name, source in names.items()
     }

@@ -1,6 +1,6 @@
 """Bring a workspace's results up to date: experiments, then tables and inbox, then reports."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from topolocate.flows.reports import report_jobs
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.request import Request
 from topolocate.schemas.summary import Summary
-from topolocate.tasks.engine.cache import in_use, sweep, why_stale
+from topolocate.tasks.engine.cache import in_use, sweep
 from topolocate.tasks.engine.publish import (
     Files,
     Published,
@@ -20,9 +20,9 @@ from topolocate.tasks.engine.publish import (
     published,
     results_lock,
 )
-from topolocate.tasks.engine.runner import Runner, explain
-from topolocate.tasks.engine.schedule import Node, Schedule, upstream
-from topolocate.tasks.engine.step import Job, Output, fingerprint
+from topolocate.tasks.engine.runner import Outcome, Runner, explain
+from topolocate.tasks.engine.schedule import Schedule, upstream
+from topolocate.tasks.engine.step import Output, fingerprint
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.rasters.jobs import cells_table, samples
@@ -40,13 +40,14 @@ class Update:
         self.workspace, self.runner = workspace, runner
         self.plan = make_plan(workspace, request)
         arriving = workspace.arriving(wait=settle)
-        self.schedule = Schedule(workspace.cache, request, runner is None, arriving)
+        self.schedule = Schedule(
+            workspace.cache, request, runner or Runner(), runner is None, arriving
+        )
         self.summary = Summary(failures=[*self.plan.failures], notes=[*self.plan.notes])
         self.summary.notes += [
             printable(f"{path} is still being written, so what reads it waits for the next run.")
             for path in sorted(arriving)
         ]
-        self.nodes: dict[str, Node] = {}
         self.unpublished = list(self.plan.results)
         self.in_place: list[Result] = []  # in a dry run, those that results/ holds
 
@@ -61,17 +62,17 @@ class Update:
 
     def _experiments(self) -> None:
         goals = [job for result in self.plan.results for job in result.jobs]
-        self._complete(goals, after_each=self._publish_finished)
+        self.schedule.complete(goals, self._publish_finished)
 
     def _cells(self) -> None:
         nside = self.workspace.config.run.nside
         sampled = [(corpus, samples(corpus, nside)) for corpus in self.plan.corpora]
-        self._complete([job for _, properties in sampled for job in properties.values()])
+        self.schedule.complete([job for _, properties in sampled for job in properties.values()])
         for corpus, properties in sampled:
             # A bad raster loses its own column and no other.
             good = {n: job for n, job in properties.items() if not self.schedule.failed(job)}
             table = cells_table(corpus, nside, good)
-            self._complete([table])
+            self.schedule.complete([table])
             with self._writing(f"{corpus.name}/cells.parquet"):
                 self._copy(table / "cells.parquet", Path(corpus.name, "cells.parquet"))
 
@@ -82,7 +83,7 @@ class Update:
             if maker := self._due_to_replace(model):
                 self.summary.pending += [(str(j), f"after evaluate {maker}") for j in jobs.values()]
                 return
-        self._complete(list(jobs.values()))
+        self.schedule.complete(list(jobs.values()))
         for name, job in jobs.items():
             if self.schedule.done(job):
                 self.summary.failures += read_json(self.schedule.path(job) / "errors.json")[
@@ -95,7 +96,7 @@ class Update:
     def _due_to_replace(self, path: Path) -> Result | None:
         """The result of this run that is yet to be written where `path` is."""
         for result in self.plan.results:
-            due = result.evaluation.id in self.nodes and result not in self.in_place
+            due = result.evaluation.id in self.schedule.nodes and result not in self.in_place
             if due and path.is_relative_to(self.workspace.results / str(result)):
                 return result
         return None
@@ -103,23 +104,9 @@ class Update:
     def _reports(self) -> None:
         reports, notes = report_jobs(self.workspace, self.schedule)
         self.summary.notes += notes
-        self._complete([output.job for output in reports.values()])
+        self.schedule.complete([output.job for output in reports.values()])
         for target, output in reports.items():
             self._copy(output, target)
-
-    def _complete(
-        self, goals: Sequence[Job], after_each: Callable[[], None] = lambda: None
-    ) -> None:
-        nodes = self.schedule.select(goals)
-        self.nodes |= {node.id: node for node in nodes}
-        if self.runner is None:
-            list(self.schedule.ready(nodes))
-        else:
-            while finished := self.runner.advance(self.schedule.ready(nodes)):
-                for outcome, result in finished:
-                    self.schedule.finish(outcome, result)
-                after_each()
-        after_each()
 
     @contextmanager
     def _writing(self, what: str) -> Iterator[None]:
@@ -134,6 +121,7 @@ class Update:
             return
         files = {target.name: self.schedule.path(output)}
         folder = self.workspace.results / target.parent
+        self.schedule.makers[folder / target.name] = output.job
         if holds(files, folder):
             return
         if self.runner:
@@ -141,7 +129,7 @@ class Update:
         else:
             self.summary.pending.append((f"publish {printable(target.as_posix())}", _ABSENT))
 
-    def _publish_finished(self) -> None:
+    def _publish_finished(self, _: str) -> None:
         for result in [r for r in self.unpublished if all(map(self.schedule.done, r.jobs))]:
             self.unpublished.remove(result)
             with self._writing(str(result)):
@@ -153,6 +141,7 @@ class Update:
         for folder, job in result.model.items():
             files |= listing(schedule.path(job), folder)
         target = Published(self.workspace.results / result.corpus.name / result.experiment.name)
+        schedule.makers[target.folder] = result.evaluation
         if self.runner:
             models = [schedule.path(job).name for job in result.model.values()]
             record = {
@@ -170,20 +159,17 @@ class Update:
     def _summarise(self) -> Summary:
         summary, schedule = self.summary, self.schedule
         coming: set[str] = set()
-        for node in self.nodes.values():
-            outcomes = [schedule.outcomes.get(job.id) for job in schedule.jobs(node)]
-            for outcome in filter(None, outcomes):
-                name = str(outcome.job)
+        for node in self.schedule.nodes.values():
+            for job in schedule.jobs(node):
+                name, outcome = str(job), schedule.outcomes.get(job.id, Outcome("blocked"))
                 if outcome.state == "cached":
                     summary.cached.append(name)
                 elif outcome.state == "computed":
                     summary.computed.append(name)
                 elif outcome.error:
                     summary.failures.append(explain(outcome.error, name))
-                elif outcome.state == "held":
-                    summary.failures.append(f"{name} has to run first. Use --until, not --only.")
-                elif outcome.state == "ready" and outcome.call:
-                    summary.pending.append((name, why_stale(outcome.call)))
+                elif outcome.state == "stale":
+                    summary.pending.append((name, outcome.why))
                     coming.add(node.id)
             needed = [job for job in upstream(node) if job.id in coming]
             if needed and node.id not in coming:
@@ -197,7 +183,7 @@ class Update:
         return summary
 
     def _idle_flags(self) -> list[str]:
-        stages: set[str] = {node.step.stage for node in self.nodes.values()}
+        stages: set[str] = {node.step.stage for node in self.schedule.nodes.values()}
         stages.update(job.split()[0] for job, _ in self.summary.pending)
         request = self.schedule.request
         return [
@@ -214,7 +200,7 @@ def clean(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:
         return 0, 0
     update = Update(workspace, Request(), None, settle=False)
     update.run()
-    keep = update.schedule.keys(update.nodes.values())
+    keep = update.schedule.keys(update.schedule.nodes.values())
     for result in published(workspace.results):
         if result.corpus in workspace.corpora:
             keep.update(result.record["uses"])

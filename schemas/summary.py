@@ -20,6 +20,11 @@ class Summary:
         return not self.failures
 
 
+def kind_of(job: str) -> str:
+    """What all the folds or shards of a step have in common: "train lgl/fast"."""
+    return " ".join(job.split()[:2])
+
+
 class RunFailed(TopolocateError):
     """Some branches of a run failed. `summary` also holds the results of the others."""
 

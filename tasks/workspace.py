@@ -12,7 +12,6 @@ from topolocate.schemas.settings import unknown
 from topolocate.tasks.engine.sources import arriving, signature
 from topolocate.tasks.io.files import printable, stem
 from topolocate.tasks.io.folders import entries_in, files_under
-from topolocate.tasks.rasters.files import raster_files
 
 FOLDERS = ("corpora", "rasters", "wikipedia", "gazetteers", "inbox")
 #: What results/ holds besides corpora.
@@ -55,6 +54,18 @@ def _state(path: Path) -> str | None:
         return None
 
 
+def root_of(folder: str | Path) -> Path:
+    root = Path(folder).expanduser().resolve()
+    if not root.is_dir():
+        raise InputError(f"{root}: no such workspace. Make one with `topolocate init`.")
+    if printable(str(root)) != str(root):  # Arrow, SQLite and GDAL take paths as UTF-8
+        raise InputError(
+            f"{printable(str(root))}: this path is not UTF-8, or is not read as such. "
+            "Rename the folder, or start Python with PYTHONUTF8=1."
+        )
+    return root
+
+
 @dataclass(frozen=True)
 class Workspace:
     root: Path
@@ -62,9 +73,7 @@ class Workspace:
 
     @classmethod
     def open(cls, folder: str | Path) -> "Workspace":
-        root = Path(folder).expanduser().resolve()
-        if not root.is_dir():
-            raise InputError(f"{root}: no such workspace. Make one with `topolocate init`.")
+        root = root_of(folder)
         return cls(root, read_config(root / "topolocate.toml"))
 
     @property
@@ -82,6 +91,8 @@ class Workspace:
 
     @cached_property
     def rasters(self) -> dict[str, list[Path]]:
+        from topolocate.tasks.rasters.files import raster_files
+
         return _by_name(raster_files(self.root / "rasters"))
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from topolocate import text_commands, workspace_commands
-from topolocate.console import say, show_logs
+from topolocate.console import say, show_logs, use_utf8
 from topolocate.schemas.errors import SettingsError, TopolocateError
 
 
@@ -54,6 +54,7 @@ def _interrupt(*_: object) -> None:
 
 
 def main() -> None:
+    use_utf8()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -1,16 +1,23 @@
 """What the command line shows. Data goes to standard output, and all else to standard error."""
 
 import logging
+import os
 import sys
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
 import click
 
-from topolocate.schemas.summary import Summary
+from topolocate.schemas.summary import Summary, kind_of
 
 if TYPE_CHECKING:
     from topolocate.tasks.workspace import Workspace
+
+
+def use_utf8() -> None:
+    """Start again in Python's UTF-8 mode if the locale knows only ASCII, as C does."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
 
 
 def say(message: str) -> None:
@@ -70,7 +77,7 @@ def show_plan(summary: Summary, *, every_step: bool = True) -> None:
     """One line for all the folds or shards of a step."""
     groups: dict[str, list[str]] = defaultdict(list)
     for job, why in summary.pending:
-        groups[" ".join(job.split()[:2])].append(why)
+        groups[kind_of(job)].append(why)
     if groups:
         click.echo(f"The next run would do this ({len(summary.cached)} jobs are cached):")
         rows = [[f"  {j} ({len(w)} jobs)" if w[1:] else f"  {j}", w[0]] for j, w in groups.items()]

@@ -10,6 +10,7 @@ import click
 from topolocate import api
 from topolocate.console import say, show_plan, show_run, show_status
 from topolocate.options import parse_interval, parse_settings, workspace_option
+from topolocate.schemas.errors import needs_full_install
 from topolocate.schemas.request import STAGES, Request
 
 
@@ -27,6 +28,7 @@ def init(folder: Path | None, workspace: Path) -> None:
 @workspace_option
 def fetch(names: tuple[str, ...], workspace: Path) -> None:
     """Download public data into the workspace. With no name, list what there is."""
+    needs_full_install("topolocate fetch")
     from topolocate.tasks.io import fetch as downloads
 
     if not names:
@@ -74,6 +76,7 @@ def run(workspace: Path, **flags: Any) -> None:
 @workspace_option
 def status(workspace: Path) -> None:
     """Say what is in the workspace, what is fresh, and what the next run would do."""
+    needs_full_install("topolocate status")
     from topolocate.flows.update import Update
     from topolocate.tasks.workspace import Workspace
 
@@ -101,6 +104,7 @@ def status(workspace: Path) -> None:
 )
 def serve(workspace: Path, every: timedelta, cron: str | None, port: int) -> None:
     """Run now, and then on a schedule."""
+    needs_full_install("topolocate serve")
     from topolocate.flows.wiring import launch
     from topolocate.tasks.workspace import Workspace
 
@@ -112,6 +116,7 @@ def serve(workspace: Path, every: timedelta, cron: str | None, port: int) -> Non
 @click.option("--dry-run", is_flag=True, help="Say how much would go, and drop nothing.")
 def clean(workspace: Path, dry_run: bool) -> None:
     """Drop the cache entries that no result uses."""
+    needs_full_install("topolocate clean")
     from topolocate.flows import update
     from topolocate.tasks.workspace import Workspace
 

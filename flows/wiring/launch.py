@@ -1,11 +1,12 @@
 """Start the pipeline once, or on a schedule. Prefect is paid for only when it has work."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from topolocate.flows.update import Update
 from topolocate.flows.wiring.server import configured_address, server
-from topolocate.schemas.errors import InputError, SettingsError
+from topolocate.schemas.errors import InputError, SettingsError, needs_full_install
 from topolocate.schemas.request import Request
 from topolocate.schemas.summary import RunFailed, Summary
 from topolocate.tasks.engine.progress import log
@@ -15,6 +16,7 @@ from topolocate.tasks.workspace import Workspace
 
 
 def launch(workspace: Workspace, request: Request, *, dry_run: bool, prefect: bool) -> Summary:
+    needs_full_install("topolocate run")
     if not (workspace.corpora or workspace.inbox or workspace.results.exists()):
         raise InputError(
             f"{workspace.root}: nothing to do. Drop a corpus into corpora/ or texts into inbox/, "
@@ -43,7 +45,6 @@ def serve(workspace: Workspace, *, every: timedelta, cron: str | None, port: int
     """Run now and then on the schedule, until interrupted."""
     configured_address()
     import prefect
-    from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
     from prefect.deployments import run_deployment
     from prefect.types.entrypoint import EntrypointType
 
@@ -54,9 +55,6 @@ def serve(workspace: Workspace, *, every: timedelta, cron: str | None, port: int
         deployment: Any = pipeline.to_deployment(
             f"workspace-{fingerprint(workspace.root)[:8]}",
             parameters={"workspace": str(workspace.root)},
-            concurrency_limit=ConcurrencyLimitConfig(
-                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
-            ),
             entrypoint_type=EntrypointType.MODULE_PATH,
             **schedule,
         )
@@ -65,8 +63,20 @@ def serve(workspace: Workspace, *, every: timedelta, cron: str | None, port: int
             f"--cron {cron!r}: not a cron schedule. Give five fields, such as '0 3 * * *'."
         ) from None
     with server(ui_port=port) as address:
-        run_deployment(deployment.apply(), timeout=0)
+        id = deployment.apply()
+        _drop_backlog(id)
+        run_deployment(id, timeout=0)
         when = f"at '{cron}' (UTC)" if cron else f"every {every}"
         log.info("Running %s now and %s. Ctrl-C stops.", workspace.root, when)
         log.info("Prefect's UI: %s", address.removesuffix("/api"))
-        prefect.serve(deployment, print_starting_message=False, query_seconds=2)
+        # One run at work, and one that finds it there and is cancelled.
+        prefect.serve(deployment, print_starting_message=False, query_seconds=2, limit=2)
+
+
+def _drop_backlog(deployment: UUID) -> None:
+    """The runs that came due while nothing served them would all do what the first does."""
+    from prefect import get_client
+
+    client = get_client(sync_client=True)
+    for run in client.get_scheduled_flow_runs_for_deployments([deployment], datetime.now(UTC)):
+        client.delete_flow_run(run.id)

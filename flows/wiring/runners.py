@@ -1,89 +1,112 @@
-"""Do jobs as Prefect tasks: in this process, or on a Dask cluster over a shared folder."""
+"""Submit jobs as Prefect tasks, each with the futures of its inputs: here, or on Dask."""
 
+import ctypes
 import logging
 import signal
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from queue import SimpleQueue
 from typing import Any
 
-from prefect import task
+from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, State
+from prefect.task_runners import ThreadPoolTaskRunner
 
 from topolocate.schemas.config import RunSettings
-from topolocate.schemas.errors import TopolocateError
-from topolocate.tasks.engine.cache import Call, Entry, build
-from topolocate.tasks.engine.runner import Finished, Runner, announce
-from topolocate.tasks.engine.schedule import Outcome
+from topolocate.schemas.errors import TopolocateError, TransientError
+from topolocate.schemas.summary import kind_of
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.engine.runner import Outcome, Runner, Work, announce
+
+RETRY_SECONDS = [1.0, 5.0, 20.0]
+#: The threads that are doing a job.
+_busy: set[int] = set()
+
+
+def _transient(_: Task, run: Any, state: State) -> bool:
+    if again := isinstance(state.data, TransientError | BrokenExecutor):
+        log.warning("%s: trying again. %s", run.name, state.data)
+    return again
 
 
 # Prefect's own cache would not notice a deleted or changed file.
-@task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def compute(name: str, work: Callable[[], Entry]) -> Entry:
-    return work()
+@task(
+    task_run_name="{work.call}",
+    cache_policy=NO_CACHE,
+    persist_result=False,
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=_transient,
+)
+def job(work: Work, inputs: list[Outcome]) -> Outcome | State:
+    _busy.add(threading.get_ident())
+    try:
+        outcome = work.do(dict(zip(work.needs, inputs, strict=True)))
+    finally:
+        _busy.discard(threading.get_ident())
+    return Completed(name="Cached", data=outcome) if outcome.state == "cached" else outcome
 
 
-@task(task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def reuse(name: str) -> State:
-    return Completed(name="Cached")
-
-
-def show_cached(jobs: list[str]) -> None:
-    """One task for all the cached folds or shards of a step, so that a rerun stays quick."""
-    for name, count in Counter(" ".join(job.split()[:2]) for job in jobs).items():
-        reuse(f"{name} ({count} jobs)" if count > 1 else name, return_state=True)
-
-
-def _parameters(call: Call) -> dict[str, Any]:
-    """Prefect and Dask take arguments apart in search of futures. They leave a partial whole."""
-    return {"name": str(call), "work": partial(build, call)}
+@cache
+def _named(name: str) -> Task:
+    """A task that never starts, for want of an input, is shown under this name alone."""
+    return job.with_options(name=name)
 
 
 class PrefectRunner(Runner):
-    def do(self, call: Call) -> Entry | BaseException:
-        named: Any = compute.with_options(name=call.step.stage)
-        return named(**_parameters(call), return_state=True).result(raise_on_failure=False)
+    """Prefect orders the tasks, retries them, and holds back those whose inputs failed."""
+
+    def __init__(self, task_runner: Any) -> None:
+        self.task_runner = task_runner
+        self.futures: dict[str, Any] = {}
+        self.finished: SimpleQueue[Work] = SimpleQueue()
+
+    def submit(self, work: Work) -> None:
+        parameters = {"work": work, "inputs": [self.futures[id] for id in work.needs]}
+        future = self.task_runner.submit(_named(kind_of(str(work.call))), parameters)
+        self.futures[work.id] = future
+        future.wrapped_future.add_done_callback(lambda _: self.finished.put(work))
+
+    def next_finished(self) -> tuple[str, Outcome]:
+        work = self.finished.get()
+        return work.id, self.outcome(work)
+
+    def outcome(self, work: Work) -> Outcome:
+        state = self.futures[work.id].wrapped_future.result()
+        if state.is_pending():
+            return Outcome("blocked")
+        result = state.result(raise_on_failure=False)
+        return result if state.is_completed() else Outcome("failed", error=result)
 
 
-class DaskRunner(Runner):
-    """Every job that is ready runs at once, as far as the cluster has room."""
+class DaskRunner(PrefectRunner):
+    """Dask gives the jobs of a worker that dies to another."""
 
-    def __init__(self, dask: Any) -> None:
-        self.dask = dask
-        self.running: list[tuple[Outcome, Any]] = []
-
-    def advance(self, ready: Iterator[Outcome]) -> Finished:
+    def submit(self, work: Work) -> None:
         import dask
 
-        for outcome in ready:
-            call = announce(outcome)
-            # Dask would wait for ever for a resource that no worker offers.
-            routed = call.step.gpu and self._has_gpu()
-            with dask.annotate(**{"resources": {"GPU": 1}} if routed else {}):
-                named = compute.with_options(name=call.step.stage)
-                self.running.append((outcome, self.dask.submit(named, _parameters(call))))
-        while self.running:
-            if done := [pair for pair in self.running if pair[1].wrapped_future.done()]:
-                self.running = [pair for pair in self.running if all(pair is not d for d in done)]
-                return [(outcome, self._result(outcome, future)) for outcome, future in done]
-            time.sleep(0.05)
-        return []
+        # Dask would wait for ever for a resource that no worker offers.
+        routed = work.call.step.gpu and self._has_gpu()
+        with dask.annotate(resources={"GPU": 1}) if routed else nullcontext():
+            super().submit(work)
 
     def _has_gpu(self) -> bool:
-        workers = self.dask.client.scheduler_info(n_workers=-1)["workers"].values()
+        workers = self.task_runner.client.scheduler_info(n_workers=-1)["workers"].values()
         return any(worker["resources"].get("GPU", 0) >= 1 for worker in workers)
 
-    @staticmethod
-    def _result(outcome: Outcome, future: Any) -> Entry | BaseException:
+    def outcome(self, work: Work) -> Outcome:
         try:
-            return future.wrapped_future.result().result(raise_on_failure=False)
-        except Exception as error:  # the worker died, or the scheduler did
-            return TopolocateError(
-                f"{outcome.job}: the Dask cluster lost it ({error!r}). Run again."
-            )
+            outcome = super().outcome(work)
+        except Exception as error:  # its workers kept dying, or the scheduler did
+            lost = f"{work.call}: the Dask cluster lost it ({error!r}). Run again."
+            return Outcome("failed", error=TopolocateError(lost))
+        if outcome.state == "computed":
+            announce(work.call, outcome.why)
+        return outcome
 
 
 def dask_setup(worker: object) -> None:
@@ -92,10 +115,24 @@ def dask_setup(worker: object) -> None:
 
 
 @contextmanager
-def open_runner(settings: RunSettings) -> Iterator[Runner]:
-    if settings.dask is None:
-        yield PrefectRunner()
-        return
+def _in_this_process() -> Iterator[Runner]:
+    # One at a time, since a job uses every core and the networks' seeds belong to the process.
+    with ThreadPoolTaskRunner[Any](max_workers=1) as thread:
+        runner = PrefectRunner(thread)
+        try:
+            yield runner
+        except BaseException:
+            # Signals reach only the main thread, and the job in hand may take hours.
+            for future in runner.futures.values():
+                future.wrapped_future.cancel()
+            for busy in list(_busy):
+                interrupt = ctypes.py_object(KeyboardInterrupt)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(busy), interrupt)
+            raise
+
+
+@contextmanager
+def _on_dask(settings: RunSettings) -> Iterator[Runner]:
     from prefect_dask import DaskTaskRunner
 
     if settings.dask == "local":
@@ -112,8 +149,7 @@ def open_runner(settings: RunSettings) -> Iterator[Runner]:
         )
     else:
         dask = DaskTaskRunner(address=settings.dask, client_kwargs={"timeout": 10})
-    with ExitStack() as stack:
-        stack.enter_context(dask)
+    with dask:
         try:
             dask.client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:
@@ -122,3 +158,7 @@ def open_runner(settings: RunSettings) -> Iterator[Runner]:
                 "Start it, or change `dask` under [run] in topolocate.toml."
             ) from None
         yield DaskRunner(dask)
+
+
+def open_runner(settings: RunSettings) -> AbstractContextManager[Runner]:
+    return _in_this_process() if settings.dask is None else _on_dask(settings)

@@ -16,6 +16,7 @@ from topolocate.tasks.engine.cache import locked
 from topolocate.tasks.engine.progress import log
 
 START_SECONDS = 300
+STOP_SECONDS = 5
 #: Prefect reads these when it is imported: no telemetry, and a console with our messages alone.
 DEFAULTS = {
     "DO_NOT_TRACK": "1",
@@ -71,6 +72,10 @@ def server(ui_port: int | None = None) -> Iterator[str]:
 
 
 def _free_port(port: int) -> int:
+    # The server of a `serve` that was just killed takes a few seconds to end.
+    deadline = time.monotonic() + 2 * STOP_SECONDS
+    while port and _listens(port) and time.monotonic() < deadline:
+        time.sleep(0.1)
     try:
         with socket.create_server(("127.0.0.1", port)) as probe:
             return probe.getsockname()[1]
@@ -127,7 +132,7 @@ def _stop_with_parent() -> None:
     """Standard input closes when the parent is done with the server, or is killed."""
     os.read(0, 1)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(5)
+    time.sleep(STOP_SECONDS)
     os._exit(0)
 
 

@@ -3,12 +3,14 @@
 import json
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from topolocate.schemas.errors import InputError, TopolocateError
+from topolocate.schemas.errors import InputError, TopolocateError, TransientError
 from topolocate.schemas.request import STAGES
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.sources import file_digest, signature
@@ -49,7 +51,7 @@ class Call:
     def __str__(self) -> str:
         return f"{self.step.stage} {self.label}"
 
-    @property
+    @cached_property
     def folder(self) -> Path:
         return self.cache / self.step.stage / fingerprint([self.step, self.recipe])
 
@@ -115,11 +117,10 @@ def build(call: Call) -> Entry:
             _run(call, partial)
             files = _seal(partial)
         except BaseException as error:
-            # Checkpoints outlive an interruption or a full disk. After any other failure they
-            # may be its cause.
-            interrupted = isinstance(error, OSError | MemoryError) or not isinstance(
-                error, Exception
-            )
+            # Checkpoints outlive an interruption, a full disk or a lost worker. After any other
+            # failure they may be its cause.
+            passing = OSError | MemoryError | TransientError | BrokenExecutor
+            interrupted = isinstance(error, passing) or not isinstance(error, Exception)
             if not (call.step.resumable and interrupted):
                 remove(partial)
             raise

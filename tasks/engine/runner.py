@@ -1,35 +1,108 @@
-"""Who does the jobs that a schedule hands out. This one does them here, one by one."""
+"""What is done for one job, and a runner that does jobs here, one by one, with no Prefect."""
 
 import errno
 import traceback
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from topolocate.schemas.errors import TopolocateError
-from topolocate.tasks.engine.cache import Call, Entry, build, why_stale
+from topolocate.tasks.engine.cache import Call, Entry, build, find, why_stale
 from topolocate.tasks.engine.progress import log
-from topolocate.tasks.engine.schedule import Outcome
 
-Finished = list[tuple[Outcome, Entry | BaseException]]
+#: "stale" is a job that a dry run would do. A "blocked" one lacks an input.
+State = Literal["cached", "computed", "failed", "stale", "blocked"]
+
+
+class Outcome:
+    """Not a dataclass, which Prefect would search field by field for each job that needs it."""
+
+    def __init__(
+        self,
+        state: State,
+        key: str | None = None,
+        entry: Entry | None = None,
+        why: str = "",
+        error: BaseException | None = None,
+    ) -> None:
+        self.state, self.key, self.entry, self.why, self.error = state, key, entry, why, error
+
+
+@dataclass(frozen=True)
+class Link:
+    """Stands in a call for the output of the job with this id, or for one file or folder in it."""
+
+    job: str
+    name: str = ""
+
+
+def substitute(value: Any, leaf: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: substitute(item, leaf) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [substitute(item, leaf) for item in value]
+        return tuple(items) if isinstance(value, tuple) else items
+    return leaf(value)
+
+
+class Work:
+    """One job, for any process that sees the cache. Its key is known once its inputs exist."""
+
+    def __init__(self, id: str, call: Call, needs: list[str], *, held: bool, dry: bool) -> None:
+        self.id, self.call, self.needs, self.held, self.dry = id, call, needs, held, dry
+
+    def do(self, inputs: Mapping[str, Outcome]) -> Outcome:
+        entries = {id: outcome.entry for id, outcome in inputs.items() if outcome.entry}
+        if len(entries) < len(inputs):
+            return Outcome("blocked")
+
+        def located(value: Any) -> Any:
+            return entries[value.job].folder / value.name if isinstance(value, Link) else value
+
+        def hashed(value: Any) -> Any:
+            return entries[value.job].digest(value.name) if isinstance(value, Link) else value
+
+        call = replace(
+            self.call,
+            arguments=substitute(self.call.arguments, located),
+            recipe=substitute(self.call.recipe, hashed),
+        )
+        key = f"{call.step.stage}/{call.folder.name}"
+        if not call.force and (entry := find(call.folder)):
+            return Outcome("cached", key, entry)
+        if self.held:
+            raise TopolocateError(f"{call} has to run first. Use --until, not --only.")
+        why = why_stale(call)
+        if self.dry:
+            return Outcome("stale", key, why=why)
+        announce(call, why)
+        return Outcome("computed", key, build(call), why)
+
+
+def announce(call: Call, why: str) -> None:
+    if not call.step.quiet:
+        log.info("%s (%s)", call, why)
 
 
 class Runner:
-    def advance(self, ready: Iterator[Outcome]) -> Finished:
-        """Take what jobs there is room for, and return some that finished; none when all have."""
-        for outcome in ready:
-            return [(outcome, self.do(announce(outcome)))]
-        return []
+    """A job is submitted after those that it needs, which may not have finished."""
 
-    def do(self, call: Call) -> Entry | BaseException:
+    def __init__(self) -> None:
+        self._queue: deque[Work] = deque()
+        self._outcomes: dict[str, Outcome] = {}
+
+    def submit(self, work: Work) -> None:
+        self._queue.append(work)
+
+    def next_finished(self) -> tuple[str, Outcome]:
+        work = self._queue.popleft()
         try:
-            return build(call)
+            outcome = work.do({id: self._outcomes[id] for id in work.needs})
         except Exception as error:
-            return error
-
-
-def announce(outcome: Outcome) -> Call:
-    assert outcome.call
-    log.info("%s (%s)", outcome.call, why_stale(outcome.call))
-    return outcome.call
+            outcome = Outcome("failed", error=error)
+        self._outcomes[work.id] = outcome
+        return work.id, outcome
 
 
 def explain(error: BaseException, doing: str) -> str:

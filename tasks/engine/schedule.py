@@ -1,45 +1,26 @@
-"""Walk a graph of jobs: find which are cached, and hand out those that can run now."""
+"""Submit a graph of jobs to a runner, and keep what came of each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from topolocate.schemas.request import STAGES, Request, Stage
-from topolocate.tasks.engine.cache import Call, Entry, find
+from topolocate.tasks.engine.cache import Call, Entry
+from topolocate.tasks.engine.provenance import provenance
+from topolocate.tasks.engine.runner import Link, Outcome, Runner, Work, substitute
 from topolocate.tasks.engine.sources import signature, source_digest
 from topolocate.tasks.engine.step import Each, Job, Output
 
 Node = Job | Each
-#: "ready" is a job that was handed out and has not come back; in a dry run, one that would run.
-#: "held" is a stale job that --only keeps from running; "arriving" reads a half-copied file.
-State = Literal["cached", "ready", "computed", "failed", "held", "arriving"]
-
-
-@dataclass
-class Outcome:
-    job: Job
-    state: State
-    call: Call | None = None
-    entry: Entry | None = None
-    error: BaseException | None = None
-
-
-def _substitute(value: Any, leaf: Callable[[Any], Any]) -> Any:
-    if isinstance(value, dict):
-        return {key: _substitute(item, leaf) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [_substitute(item, leaf) for item in value]
-        return tuple(items) if isinstance(value, tuple) else items
-    return leaf(value)
 
 
 def _leaves(node: Node) -> list[Any]:
     leaves: list[Any] = [node.source] if isinstance(node, Each) else []
-    _substitute(node.arguments, leaves.append)
+    substitute(node.arguments, leaves.append)
     return leaves
 
 
@@ -70,9 +51,15 @@ def ancestry(goals: Iterable[Node]) -> list[Node]:
 class Schedule:
     cache: Path
     request: Request = field(default_factory=Request)
+    runner: Runner = field(default_factory=Runner)
     dry_run: bool = False
     arriving: frozenset[Path] = frozenset()
+    nodes: dict[str, Node] = field(default_factory=dict)  # all that was asked for
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    #: The job behind each path of results/. A job that reads the path depends on it.
+    makers: dict[Path, Job] = field(default_factory=dict)
+    _submitted: set[str] = field(default_factory=set)
+    _running: int = 0
     _shards: dict[str, dict[str, Job]] = field(default_factory=dict)
     _sources: dict[Path, tuple[str, str]] = field(default_factory=dict)
 
@@ -80,24 +67,71 @@ class Schedule:
         until, only = self.request.until or STAGES[-1], self.request.only or STAGES
         return stage in only and STAGES.index(stage) <= STAGES.index(until)
 
-    def select(self, goals: Iterable[Node]) -> list[Node]:
-        """What --only and --until leave of the goals, with all that it needs, in running order."""
-        return ancestry(node for node in ancestry(goals) if self.wants(node.step.stage))
+    def complete(
+        self, goals: Iterable[Node], after_each: Callable[[str], None] = lambda id: None
+    ) -> None:
+        """Do what --only and --until leave of the goals, with all that it needs."""
+        waiting = ancestry(node for node in ancestry(goals) if self.wants(node.step.stage))
+        self.nodes |= {node.id: node for node in waiting}
+        while True:
+            # Only what follows an `Each` has to wait here: its jobs are not known before.
+            waiting = [node for node in waiting if not self._submit(node)]
+            if not self._running:
+                return
+            id, self.outcomes[id] = self.runner.next_finished()
+            self._running -= 1
+            after_each(id)
 
-    def ready(self, nodes: Iterable[Node]) -> Iterator[Outcome]:
-        """Each stale job among `nodes` whose inputs exist. Report it back through `finish`."""
-        for node in nodes:
-            for job in self.jobs(node):
-                if job.id not in self.outcomes and all(map(self.done, upstream(job))):
-                    outcome = self.outcomes[job.id] = self._look_up(job)
-                    if outcome.state == "ready":
-                        yield outcome
-
-    def finish(self, outcome: Outcome, result: Entry | BaseException) -> None:
-        if isinstance(result, Entry):
-            outcome.state, outcome.entry = "computed", result
+    def _submit(self, node: Node) -> bool:
+        if node.id in self._submitted or node.id in self.outcomes:
+            return True
+        if any(needed.id not in self._submitted for needed in upstream(node)):
+            return False
+        if isinstance(node, Each):
+            if not (self.done(node.source) and all(list(map(self._submit, self.jobs(node))))):
+                return False
+        elif any(isinstance(leaf, Path) and leaf in self.arriving for leaf in _leaves(node)):
+            self.outcomes[node.id] = Outcome("blocked")
+            return True
         else:
-            outcome.state, outcome.error = "failed", result
+            try:
+                work = self._work(node)
+            except OSError as error:
+                self.outcomes[node.id] = Outcome("failed", error=error)
+                return True
+            self.runner.submit(work)
+            self._running += 1
+        self._submitted.add(node.id)
+        return True
+
+    def _work(self, job: Job) -> Work:
+        sources: dict[Path, str] = {}
+
+        def linked(value: Any) -> Any:
+            match value:
+                case Job():
+                    return Link(value.id)
+                case Output():
+                    return Link(value.job.id, value.name)
+                case Each():
+                    return {stem: Link(shard.id) for stem, shard in self._shards[value.id].items()}
+            return value
+
+        def hashed(value: Any) -> Any:
+            if isinstance(value, Path):
+                sources[value], digest = self.source(value)
+                return digest
+            return value.model_dump(mode="json") if isinstance(value, BaseModel) else value
+
+        arguments = substitute(job.arguments, linked)
+        recipe = substitute(arguments, hashed) | provenance(job.step)
+        needs = [needed for node in upstream(job) for needed in self.jobs(node)]
+        needs += [self.makers[p] for s in sources for p in (s, *s.parents) if p in self.makers]
+        stage, only = job.step.stage, self.request.only
+        force, held = stage in self.request.force, bool(only) and stage not in only
+        call = Call(job.step, job.label, arguments, recipe, sources, self.cache, force)
+        ids = list(dict.fromkeys(needed.id for needed in needs))
+        return Work(job.id, call, ids, held=held, dry=self.dry_run)
 
     def jobs(self, node: Node) -> list[Job]:
         """The job itself, or the jobs of an `Each`, which are known once its source is done."""
@@ -129,45 +163,7 @@ class Schedule:
     def keys(self, goals: Iterable[Node]) -> set[str]:
         """The "<stage>/<key>" of every entry, made or yet to be, known to lead to the goals."""
         outcomes = (self.outcomes.get(j.id) for node in ancestry(goals) for j in self.jobs(node))
-        return {f"{o.job.step.stage}/{o.call.folder.name}" for o in outcomes if o and o.call}
-
-    def _look_up(self, job: Job) -> Outcome:
-        if any(isinstance(leaf, Path) and leaf in self.arriving for leaf in _leaves(job)):
-            return Outcome(job, "arriving")
-        sources: dict[Path, str] = {}
-
-        def hashed(value: Any) -> Any:
-            match value:
-                case Job():
-                    return self.entry(value).digest()
-                case Output():
-                    return self.entry(value.job).digest(value.name)
-                case Each():
-                    return [hashed(shard) for shard in self.jobs(value)]
-                case Path():
-                    sources[value], digest = self.source(value)
-                    return digest
-                case BaseModel():
-                    return value.model_dump(mode="json")
-            return value
-
-        def located(value: Any) -> Any:
-            if isinstance(value, Each):
-                return {stem: self.path(shard) for stem, shard in self._shards[value.id].items()}
-            return self.path(value) if isinstance(value, Job | Output) else value
-
-        try:
-            implicit = {"package data": list(job.implicit)} if job.implicit else {}
-            recipe = _substitute(job.arguments | implicit, hashed)
-        except OSError as error:
-            return Outcome(job, "failed", error=error)
-        force = job.step.stage in self.request.force
-        arguments = _substitute(job.arguments, located)
-        call = Call(job.step, job.label, arguments, recipe, sources, self.cache, force)
-        if not force and (entry := find(call.folder)):
-            return Outcome(job, "cached", call, entry)
-        held = self.request.only and job.step.stage not in self.request.only
-        return Outcome(job, "held" if held else "ready", call)
+        return {outcome.key for outcome in outcomes if outcome and outcome.key}
 
     def source(self, path: Path) -> tuple[str, str]:
         """The signature and the digest of a user's file or folder."""

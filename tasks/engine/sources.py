@@ -1,10 +1,13 @@
 """The user's files: what is in them, and whether they have finished arriving."""
 
 import hashlib
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+import platformdirs
 
 from topolocate.tasks.engine.step import fingerprint
 from topolocate.tasks.io.atomic import replacing
@@ -12,6 +15,11 @@ from topolocate.tasks.io.files import files_in
 
 #: The hash of a larger file is remembered for as long as its size and times stay the same.
 REMEMBER_BYTES = 16 * 2**20
+
+
+def user_cache() -> Path:
+    """For what cannot be kept in a workspace."""
+    return platformdirs.user_cache_path("topolocate")
 
 
 def file_digest(path: Path) -> str:
@@ -49,13 +57,14 @@ def source_digest(path: Path, memory: Path, *, quick: bool = False) -> str:
 
 
 def _open_for_writing() -> set[Path]:
+    if sys.platform != "linux":  # other systems are slow to answer, and do not tell the mode
+        return set()
     import psutil
 
     files: set[Path] = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
-            # Only Linux tells the mode.
-            files |= {Path(f.path) for f in process.open_files() if getattr(f, "mode", "r") != "r"}
+            files |= {Path(f.path) for f in process.open_files() if f.mode != "r"}
     return files
 
 

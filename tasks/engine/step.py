@@ -14,7 +14,7 @@ may be nested in lists and dicts, and arrive like this:
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -34,6 +34,7 @@ class Step(Generic[P]):
     version: int
     resumable: bool
     gpu: bool
+    quiet: bool
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
         self.function(*args, **kwargs)
@@ -56,14 +57,20 @@ def _find_step(module: str, name: str) -> Step:
 
 
 def step(
-    stage: Stage, *, version: int = 1, resumable: bool = False, gpu: bool = False
+    stage: Stage,
+    *,
+    version: int = 1,
+    resumable: bool = False,
+    gpu: bool = False,
+    quiet: bool = False,
 ) -> Callable[[Callable[P, None]], Step[P]]:
-    """Declare a step. Raise `version` when its output for the same arguments changes.
+    """Declare a step. Its code and the package data that it reads are in its keys.
 
     A `resumable` step finds in `out` whatever a killed attempt left there, and must remove its
     checkpoints when it is done. A `gpu` step is routed to a GPU worker where there is one.
+    A `quiet` one has too many jobs to name each.
     """
-    return lambda function: Step(function, stage, version, resumable, gpu)
+    return lambda function: Step(function, stage, version, resumable, gpu, quiet)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +78,6 @@ class Job:
     step: Step
     label: str
     arguments: dict[str, Any]
-    implicit: tuple[Path, ...] = ()
-
-    def reading(self, *paths: Path) -> "Job":
-        """The same job, keyed also by files that the step finds by itself."""
-        return replace(self, implicit=paths)
 
     def __truediv__(self, name: str) -> "Output":
         return Output(self, name)
@@ -86,7 +88,7 @@ class Job:
     @cached_property
     def id(self) -> str:
         """Equal for jobs that were asked for in the same way, so that each runs once."""
-        return fingerprint([self.step, self.arguments, self.implicit])
+        return fingerprint([self.step, self.arguments])
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from tiny import tiny_bert
 import topolocate
 from topolocate.api import STARTER
 from topolocate.schemas.request import STAGES
-from topolocate.tasks.engine import publish
+from topolocate.tasks.engine import publish, sources
 from topolocate.tasks.io import store
 
 # Runs a workspace, and kills itself inside the first step of a stage that it has not yet died in,
@@ -212,3 +212,49 @@ def test_a_model_that_cannot_be_downloaded_is_one_message(workspace, tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert done.stderr.count("Error:") == 1 and "nobody/nothing" in done.stderr
     assert len(predictions(workspace)) == 20
+
+
+def test_open_files_are_asked_for_only_on_linux(workspace, monkeypatch):
+    monkeypatch.setattr(sources.sys, "platform", "darwin")
+    monkeypatch.setitem(sys.modules, "psutil", None)
+    assert sources.arriving([workspace / "corpora"], 0) == set()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's permissions and folders")
+def test_a_read_only_workspace_can_be_read_from(workspace, tmp_path):
+    (workspace / "gazetteers").mkdir()
+    (workspace / "gazetteers/farms.csv").write_text("name,lat,lon\nOld Farm,1,2\n")
+    workspace.chmod(0o555)
+    # Root writes anywhere unless it gives up that right.
+    plain = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+    record = json.dumps({"text": "At Old Farm.", "toponyms": ["Old Farm"]})
+
+    def command(*arguments):
+        env = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "own")}
+        line = [*plain, *COMMAND, *arguments, "-w", workspace]
+        return subprocess.run(line, input=record, env=env, capture_output=True, text=True)
+
+    first, second = command("resolve", "-"), command("resolve", "-")
+    assert json.loads(first.stdout)["lat"] == 1 and second.stdout == first.stdout
+    assert "index gazetteers" in first.stderr and not second.stderr
+    assert command("status").returncode == 0
+    refused = command("run", "--no-prefect")
+    assert refused.returncode == 1 and refused.stderr.count("\n") == 1
+    assert "Permission denied" in refused.stderr and not (workspace / "cache").exists()
+
+
+def test_a_path_beyond_ascii_works_in_the_c_locale(workspace):
+    moved = workspace.rename(workspace.with_name("Zürich 東京"))
+    write_corpus(moved, "año", records())
+    ascii = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    done = run_command("run", "-w", moved, "--no-prefect", env=ascii)
+    assert done.returncode == 0, done.stderr
+    assert len(predictions(moved, "año/lookup")) == 20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_path_that_python_cannot_decode_is_one_message(workspace):
+    moved = workspace.rename(workspace.with_name(os.fsdecode(b"caf\xe9")))
+    for call in (run, lambda path: topolocate.load(workspace=path)):
+        with pytest.raises(topolocate.InputError, match=r"caf\?: .* not UTF-8"):
+            call(moved)

@@ -14,6 +14,7 @@ import httpx
 import psutil
 import pytest
 import yaml
+from filelock import FileLock
 from samples import COMMAND, configure, predictions, records, topolocate, wait_for, write_corpus
 from tiny import tiny_bert
 
@@ -75,7 +76,7 @@ def query(api, kind, **filters):
 
 def test_there_is_a_deployment_for_each_step():
     deployments = yaml.safe_load(DEPLOYMENTS.read_text())["deployments"]
-    assert deployments[0]["schedules"]
+    assert deployments[0]["schedules"] and "concurrency_limit" not in deployments[0]
     assert [(d["name"], d["parameters"]["until"]) for d in deployments[1:]] == [
         (stage, stage) for stage in STAGES
     ]
@@ -120,6 +121,66 @@ def test_the_ui_shows_names_cache_hits_and_metrics_as_text(api, workspace):
     assert all("| a&#124;&#60;b&#62;&#91;c&#93;&#40;d&#41; |" in table for table in tables)
 
 
+# The first attempt to train fails as a download does.
+FLAKY_RUN = """
+import sys, topolocate
+from topolocate.schemas.errors import TransientError
+from topolocate.tasks.engine import cache
+
+run_step, failures = cache._run, [TransientError("no connection")]
+
+def flaky(call, out):
+    if call.step.stage == "train" and failures:
+        raise failures.pop()
+    run_step(call, out)
+
+cache._run = flaky
+print(topolocate.run(sys.argv[1], corpora="roads,bad").failures)
+"""
+
+
+def flow_runs(api, workspace):
+    runs = query(api, "flow_runs", sort="START_TIME_ASC")
+    return [run for run in runs if run["parameters"].get("workspace") == str(workspace)]
+
+
+def graph(api, workspace, last):
+    """The task runs of the workspace's flow run by name, each with the names of its inputs."""
+    [flow] = flow_runs(api, workspace)
+
+    def tasks():
+        runs = query(api, "task_runs", flow_runs={"id": {"any_": [flow["id"]]}})
+        return any(r["name"] == last and r["state_type"] == "COMPLETED" for r in runs) and runs
+
+    runs = {run["id"]: run for run in wait_for(tasks, "the task runs")}
+    for node in httpx.get(f"{api}/flow_runs/{flow['id']}/graph").json():
+        parents = node["upstream_dependencies"]
+        runs[node["id"]]["inputs"] = {runs[parent["id"]]["name"] for parent in parents}
+    return {run["name"]: run for run in runs.values()}
+
+
+def test_prefect_has_each_edge_and_retries_only_what_is_transient(api, workspace):
+    (workspace / "corpora/bad.jsonl").write_text("{oops")
+    env = os.environ | {"PREFECT_API_URL": api}
+    printed = subprocess.check_output([sys.executable, "-c", FLAKY_RUN, workspace], env=env)
+    assert b"bad.jsonl" in printed and b"no connection" not in printed
+    tasks = graph(api, workspace, "report index")
+    train, predict, evaluate = (f"{s} roads/lookup" for s in ("train", "predict", "evaluate"))
+    assert {name: run["inputs"] for name, run in tasks.items() if "bad" not in name} == {
+        "read roads": set(),
+        "split roads": {"read roads"},
+        "cells roads": {"read roads"},
+        train: {"split roads"},
+        predict: {train, "split roads"},
+        evaluate: {"read roads", "split roads", train, predict},
+        "report roads/lookup": {evaluate},
+        "report index": {evaluate, "cells roads"},
+    }
+    states = {name: (run["state_name"], run["run_count"]) for name, run in tasks.items()}
+    assert states[train] == ("Completed", 2) and states["read bad"] == ("Failed", 1)
+    assert [states[name] for name in states if "split bad" in name] == [("NotReady", 0)]
+
+
 def test_a_dead_prefect_address_is_one_message(workspace):
     address = f"http://127.0.0.1:{free_port()}/api"
     done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": address})
@@ -153,10 +214,27 @@ def test_a_stopped_run_leaves_no_process(workspace, tmp_path, stop, dask):
     assert topolocate("run", "-w", workspace, "--folds", 2, "--no-prefect").returncode == 0
 
 
-def test_serve_runs_now_and_again(workspace):
-    command = [*COMMAND, "serve", "-w", workspace, "--every", "15s", "--port", free_port()]
+def test_serve_goes_on_after_a_kill_in_mid_run(workspace):
+    port = free_port()
+    command = [*COMMAND, "serve", "-w", workspace, "--every", "15s", "--port", port]
+    api, gate = f"http://127.0.0.1:{port}/api", FileLock(workspace / "cache/gate.lock")
+
+    def states():
+        with suppress(httpx.TransportError):
+            return {run["state_name"] for run in flow_runs(api, workspace)}
+        return set()
+
+    # The gate holds the first run, so that the next one finds it at work.
+    with gate, background(command) as process:
+        wait_for(lambda: {"Running", "Cancelled"} <= states(), "a run, and a cancelled one")
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+        wait_for(lambda: not alive(children), "every child to end", 60)
+    (workspace / "inbox").mkdir()
+    (workspace / "inbox/new.jsonl").write_text(json.dumps(records()[0]))
     with background(command) as process:
-        wait_for((workspace / "results/index.html").exists, "the first run")
+        wait_for((workspace / "results/inbox/new.jsonl").exists, "a run after the kill")
+        assert "Crashed" in states()
         write_corpus(workspace, "later", records(seed=1))
         wait_for((workspace / "results/later/lookup/report.html").exists, "a later run")
         children = psutil.Process(process.pid).children(recursive=True)

@@ -19,8 +19,8 @@ from topolocate.schemas.errors import InputError, ModelError, SettingsError
 from topolocate.schemas.network import PRESETS, EncoderSettings, NetworkSettings
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.records import Document, Toponym
-from topolocate.tasks.engine import estimate
-from topolocate.tasks.engine.cache import build
+from topolocate.schemas.request import Request
+from topolocate.tasks.engine import cache, estimate
 from topolocate.tasks.engine.schedule import Schedule
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.families.family import Corpus, Part, Raster, Trial
@@ -65,10 +65,13 @@ class Bench:
         self.cache, self.encoder = cache, EncoderSettings(encoder=str(encoder), precision="float32")
 
     def run(self, job):
-        schedule, self.computed = Schedule(self.cache), []
-        for outcome in schedule.ready(schedule.select([job])):
-            self.computed.append(outcome.job.step.stage)
-            schedule.finish(outcome, build(outcome.call))
+        schedule = Schedule(self.cache)
+        schedule.complete([job])
+        for outcome in schedule.outcomes.values():
+            if outcome.error:
+                raise outcome.error
+        outcomes = schedule.outcomes.values()
+        self.computed = [o.key.split("/")[0] for o in outcomes if o.state == "computed"]
         return schedule.path(job)
 
     def fit(self, settings=FAST, train=TRAIN, wikipedia=None, geo=False, pretrain=False):
@@ -276,10 +279,10 @@ def test_the_published_schedule_and_stopping():
     assert has_stalled(history, paper.patience)
 
 
-def test_training_on_torch_needs_no_tensorflow_healpy_or_prefect(bench, tmp_path):
-    schedule, job = Schedule(bench.cache), bench.fit(PAPER)
-    bench.run(job)
-    assert not list(schedule.ready(schedule.select([job])))
+def test_training_on_torch_needs_no_tensorflow_healpy_or_prefect(bench, tmp_path, monkeypatch):
+    calls, run = [], cache._run
+    monkeypatch.setattr(cache, "_run", lambda call, out: calls.append(call) or run(call, out))
+    Schedule(bench.cache, Request(force="train")).complete([bench.fit(PAPER)])
     script = f"""
 import os, sys
 from pathlib import PosixPath
@@ -287,7 +290,7 @@ os.environ["KERAS_BACKEND"] = "torch"
 sys.modules.update(tensorflow=None, healpy=None, prefect=None)
 from topolocate.schemas.network import *
 from topolocate.tasks.network.train import train_network
-train_network(PosixPath({str(tmp_path)!r}), **{schedule.outcomes[job.id].call.arguments!r})
+train_network(PosixPath({str(tmp_path)!r}), **{calls[-1].arguments!r})
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     first, last = read_json(tmp_path / "summary.json")["history"]["total"]
