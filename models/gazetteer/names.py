@@ -1,7 +1,9 @@
-"""The key under which a place name is indexed and looked up."""
+"""The keys under which a place name is indexed and looked up. Stored indexes depend on them."""
 
 import re
 import unicodedata
+
+from anyascii import anyascii
 
 # Accents, and the optional vowel points of Hebrew and Arabic. The marks of other scripts, such
 # as Devanagari's vowels and Japanese voicing, are part of the spelling and stay.
@@ -67,3 +69,23 @@ def normalise(name: str) -> str:
         words = _INITIALS.sub(r"\1", " ".join(words)).split()
     *first, last = words
     return " ".join([*map(_BEFORE.get, first, first), _AFTER.get(last, last) if first else last])
+
+
+# Consonants that spellings and scripts confuse become one. Vowels, and what may stand for one, go.
+_SOUNDS = str.maketrans("pdcqgzx", "btkkkss", "aeiouyjhwv ")
+_SOFT_C = re.compile(r"c(?=[eiyhz])")
+_DOUBLED = re.compile(r"(.)\1+")
+
+
+def romanise(key: str) -> str:
+    return key if key.isascii() else normalise(anyascii(key))
+
+
+def buckets(key: str) -> list[str]:
+    """What a key shares with its likely misspellings: its consonants, its start or its end.
+
+    With several words, the start is that of each word, which their inflected forms share too.
+    """
+    latin = _SOFT_C.sub("s", romanise(key).replace("ph", "f"))
+    consonants = _DOUBLED.sub(r"\1", latin.translate(_SOUNDS))
+    return [consonants, "^" + " ".join(word[:3] for word in key.split()), key[-3:] + "$"]

@@ -65,7 +65,8 @@ def test_a_key_forgets_case_and_the_form_of_accents(name):
 )
 def test_a_place_comes_back_as_it_was_written(tmp_path_factory, id, lat, lon):
     index = indexed(tmp_path_factory.mktemp("index"), NamedPlace(place(id, "Ay", lat, lon)))
-    [(found, how)] = index.find("ay")
+    [match] = index.find("ay")
+    found, how = match.place, match.how
     assert (found.id, how) == (id, "name") and index.place(id) == found
     assert (found.lat, found.lon) == pytest.approx((lat, lon), abs=1e-5)
 
