@@ -83,6 +83,8 @@ def wire(setup: Setup, experiment: Experiment) -> Result:
         train_on=[other.name for other in setup.train_on],
         settings=experiment.settings(),
         classes=experiment.family.classes,
+        recognises=experiment.family.recognises,
+        gazetteer=setup.gazetteer,
     )
     return Result(corpus, experiment, evaluation, models[-1])
 

@@ -7,31 +7,19 @@ from typing import Any
 import pyarrow as pa
 
 from topolocate.models.evaluation.folds import assign_folds
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError, SettingsError
-from topolocate.schemas.records import Document, Prediction, Toponym
+from topolocate.schemas.records import Document, Prediction
 from topolocate.schemas.tables import FORMAT, PREDICTIONS
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.evaluation.evaluate import LABEL_NOTES, class_scores, overall, scored_row
-from topolocate.tasks.evaluation.prediction_files import read_predictions
-from topolocate.tasks.io.store import answer_row
-
-#: EUPEG's rule: the same lower-cased string, with midpoints under this many characters apart.
-NEAR_CHARACTERS = 10
-
-
-def match(gold: list[Toponym], predictions: list[Prediction]) -> list[Prediction | None]:
-    """For each gold toponym, an unused prediction with its span, or else EUPEG's match."""
-    unused: dict[tuple[int, int], Prediction] = {}
-    for prediction in predictions:
-        unused.setdefault((prediction.start, prediction.end), prediction)
-    found = [unused.pop((toponym.start, toponym.end), None) for toponym in gold]
-    # Midpoints are doubled, to stay whole numbers.
-    near = {(p.text.lower(), p.start + p.end): p for p in unused.values() if p.text}
-    shifts = sorted(range(1 - 2 * NEAR_CHARACTERS, 2 * NEAR_CHARACTERS), key=abs)
-    for i, toponym in enumerate(gold):
-        keys = ((toponym.text.lower(), toponym.start + toponym.end + shift) for shift in shifts)
-        found[i] = found[i] or next((near.pop(key) for key in keys if key in near), None)
-    return found
+from topolocate.tasks.evaluation.prediction_files import Predictions, read_predictions
+from topolocate.tasks.evaluation.scoring import (
+    LABEL_NOTES,
+    class_scores,
+    overall,
+    recognition,
+    scored_rows,
+)
 
 
 def _scope(
@@ -50,33 +38,34 @@ def _scope(
 
 
 def compare(
-    predictions: Path, gold: Path, *, split: str | None, fold: int | None
+    predictions: Predictions, gold: Path, *, split: str | None, fold: int | None
 ) -> dict[str, Any]:
+    """A corpus with no coordinates is scored on recognition alone."""
     by_document: dict[str, list[Prediction]] = defaultdict(list)
     for prediction in read_predictions(predictions):
         by_document[prediction.doc_id].append(prediction)
     corpus = list(iter_corpus(gold))
     if by_document and not any(document.id in by_document for document in corpus):
         raise InputError(
-            f"{predictions}: none of its doc_id values (such as {next(iter(by_document))!r}) is in "
-            f"{gold}, whose first is {corpus[0].id!r}. Use the corpus's own ids."
+            f"{predictions if isinstance(predictions, Path) else 'predictions'}: none of its "
+            f"doc_id values (such as {next(iter(by_document))!r}) is in {gold}, whose first is "
+            f"{corpus[0].id!r}. Use the corpus's own ids."
         )
     scope, documents = _scope(corpus, set(by_document), split, fold)
-    rows, untouched = [], 0
-    for document in documents:
-        located = [toponym for toponym in document.toponyms or () if toponym.located]
-        untouched += bool(located) and document.id not in by_document
-        for toponym, found in zip(located, match(located, by_document[document.id]), strict=True):
-            rows.append(scored_row(document, toponym, answer_row(found) if found else None))
-    if not rows:
-        raise InputError(f"{gold}: no toponym with coordinates in {scope}. Choose another part.")
+    if not any(document.toponyms for document in documents):
+        raise InputError(f"{gold}: no toponym is marked in {scope}. Choose another part.")
+    answered = [(document, by_document.get(document.id, [])) for document in documents]
+    gazetteer = Gazetteer.open()
+    rows = [row for pair in answered for row in scored_rows(*pair, gazetteer)]
     table = pa.Table.from_pylist(rows, PREDICTIONS)
     labels = {document.labels for document in documents}
     notes = [note for kind, note in LABEL_NOTES.items() if kind in labels]
-    if untouched:
+    if untouched := sum(any(t.located for t in d.toponyms or ()) for d, own in answered if not own):
         notes.append(
             f"{untouched} of {len(documents)} documents have no prediction, and count as misses. "
             "If only one fold was tested, say which with --fold."
         )
+    metrics = {"format": FORMAT, **overall(table)}
+    metrics["recognition"] = recognition(answered, metrics)
     classes = class_scores(table) if table["kind"].null_count < len(table) else {}
-    return {"format": FORMAT, **overall(table), **classes, "scope": scope, "notes": notes}
+    return metrics | classes | {"scope": scope, "notes": notes}

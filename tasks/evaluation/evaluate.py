@@ -1,20 +1,25 @@
 """Join answers to the gold labels, and score them."""
 
 import platform
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypedDict
 
 import numpy as np
-import pyarrow as pa
 
-from topolocate.models.classes.scores import score_classes
-from topolocate.models.evaluation.metrics import calibration_error, score
-from topolocate.models.geo.geodesy import MISS_KM, geodesic_km
-from topolocate.schemas.records import CLASSES, Document, Toponym
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.schemas.records import Document, Prediction
 from topolocate.schemas.tables import PREDICTIONS
 from topolocate.tasks.engine.step import step
+from topolocate.tasks.evaluation.scoring import (
+    LABEL_NOTES,
+    class_scores,
+    overall,
+    recognition,
+    scored_rows,
+)
 from topolocate.tasks.evaluation.split import has_own_split
 from topolocate.tasks.io.store import (
     Row,
@@ -26,12 +31,7 @@ from topolocate.tasks.io.store import (
     write_rows,
 )
 
-CONTEXT_CHARACTERS = 80
 LIBRARIES = ("topolocate", "keras", "tensorflow", "torch", "transformers", "lightgbm", "geopy")
-LABEL_NOTES = {
-    "machine": "Scored against machine labels: this is agreement with them, not accuracy.",
-    "model": "Scored against model-labelled data: these scores are no benchmark.",
-}
 
 
 class Fold(TypedDict):
@@ -40,59 +40,26 @@ class Fold(TypedDict):
     answers: Path
 
 
-def scored_row(document: Document, gold: Toponym, answer: Row | None) -> dict[str, Any]:
-    """A row of predictions.parquet, less `seen` and `fold`. No answer is a miss."""
-    assert gold.lat is not None and gold.lon is not None
-    answer = answer or {}
-    lat, lon = answer.get("lat"), answer.get("lon")
-    error = MISS_KM if lat is None or lon is None else geodesic_km((lat, lon), (gold.lat, gold.lon))
-    return {
-        **answer,
-        "doc_id": document.id,
-        "start": gold.start,
-        "end": gold.end,
-        "text": gold.text,
-        "gold_lat": gold.lat,
-        "gold_lon": gold.lon,
-        "gold_kind": gold.kind,
-        "error_km": error,
-        "before": document.text[max(0, gold.start - CONTEXT_CHARACTERS) : gold.start],
-        "after": document.text[gold.end : gold.end + CONTEXT_CHARACTERS],
-    }
-
-
-def overall(table: pa.Table) -> dict[str, Any]:
-    errors = table["error_km"].to_numpy()
-    return score(errors, table["doc_id"].to_pylist()) | {
-        "unanswered": table["lat"].null_count,
-        "calibration_error": calibration_error(table["confidence"].to_numpy(), errors),
-    }
-
-
-def class_scores(table: pa.Table) -> dict[str, Any]:
-    """`classes`, over the toponyms whose gold kind is one of Garbin and Mani's, if any is."""
-    pairs = zip(table["gold_kind"].to_pylist(), table["kind"].to_pylist(), strict=True)
-    known = [pair for pair in pairs if pair[0] in CLASSES]
-    return {"classes": score_classes(*zip(*known, strict=True))} if known else {}
-
-
 def _names(corpora: Iterable[Path]) -> set[str]:
     rows = (r for c in corpora for r in read_rows(c / "toponyms.parquet", ["text", "lat"]))
     return {row["text"].lower() for row in rows if row["lat"] is not None}
 
 
-def _rows(corpus: Path, folds: list[Fold]) -> Iterator[Row]:
+def _answered(corpus: Path, fold: Fold) -> Iterator[tuple[Document, list[Prediction]]]:
+    """Each tested document, with its gold and its answers."""
+    ids = {row["doc_id"] for row in read_rows(fold["test"] / "documents.parquet", ["doc_id"])}
+    answers = defaultdict(list)
+    for row in read_rows(fold["answers"]):
+        answers[row["doc_id"]].append(Prediction(**row))
+    return ((d, answers[d.id]) for d in read_documents(corpus) if d.id in ids)
+
+
+def _rows(corpus: Path, folds: list[Fold], gazetteer: Gazetteer) -> Iterator[Row]:
     for number, fold in enumerate(folds):
         names = _names(fold["train"])
-        ids = {row["doc_id"] for row in read_rows(fold["test"] / "documents.parquet", ["doc_id"])}
-        answers = {(r["doc_id"], r["start"], r["end"]): r for r in read_rows(fold["answers"])}
-        for document in read_documents(corpus):
-            for gold in document.toponyms or () if document.id in ids else ():
-                if gold.located:
-                    row = scored_row(
-                        document, gold, answers.get((document.id, gold.start, gold.end))
-                    )
-                    yield row | {"seen": gold.text.lower() in names, "fold": number}
+        for document, answers in _answered(corpus, fold):
+            for row in scored_rows(document, answers, gazetteer):
+                yield row | {"seen": row["text"].lower() in names, "fold": number}
 
 
 def _protocol(corpus: Path, name: str, folds: int, train_on: list[str]) -> dict[str, Any]:
@@ -118,10 +85,14 @@ def evaluate(
     train_on: list[str],
     settings: dict[str, Any],
     classes: bool,
+    recognises: bool = False,
+    gazetteer: Path | None = None,
 ) -> None:
     """Write predictions.parquet and metrics.json. `names` has the corpus's and the experiment's."""
-    write_rows(out / "predictions.parquet", PREDICTIONS, _rows(corpus, folds))
-    columns = ["doc_id", "lat", "confidence", "kind", "gold_kind", "error_km", "seen"]
+    write_rows(
+        out / "predictions.parquet", PREDICTIONS, _rows(corpus, folds, Gazetteer.open(gazetteer))
+    )
+    columns = ["doc_id", "lat", "confidence", "kind", "gold_kind", "error_km", "right", "seen"]
     table = read_table(out / "predictions.parquet", columns)
     seen = np.array(table["seen"].to_pylist(), bool)
     counts = read_json(corpus / "counts.json")
@@ -137,6 +108,9 @@ def evaluate(
         "labels": counts["labels"],
         "notes": notes,
     }
+    if recognises:
+        answered = (pair for fold in folds for pair in _answered(corpus, fold))
+        metrics["recognition"] = recognition(answered, metrics)
     if classes:
         metrics |= class_scores(table)
         if "classes" not in metrics:

@@ -1,7 +1,7 @@
-"""Read any system's predictions, as Parquet, JSONL, CSV or GeoJSON."""
+"""Read any system's predictions, as Parquet, JSONL, CSV, GeoJSON or rows in memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,22 +17,29 @@ from topolocate.tasks.io.json_records import read_json_records, read_values
 from topolocate.tasks.io.store import read_rows
 from topolocate.tasks.io.tabular import read_records
 
+#: A file, rows such as `Resolver.resolve` gives, a pandas data frame or an Arrow table.
+Predictions = Path | Iterable[Mapping[str, Any]]
 
-def _predicted(*names: str) -> list[str]:
+
+def _predicted(*names: str) -> tuple[str, ...]:
     words = ("pred", "predicted")
-    return [s for name in names for word in words for s in (f"{word}_{name}", f"{name}_{word}")]
+    return tuple(
+        s for name in names for word in words for s in (f"{word}_{name}", f"{name}_{word}")
+    )
 
 
 _COLUMNS: Columns = {
     "doc_id": ("document_id", "id"),
     "start": TOPONYM["start"],
     "end": TOPONYM["end"],
-    # Beside a predicted pair, a plain lat and lon are the gold ones.
-    "lat": (*_predicted("lat", "latitude"), "lat"),
-    "lon": (*_predicted("lon", "lng", "long", "longitude"), "lon"),
+    "pred_lat": _predicted("lat", "latitude"),
+    "pred_lon": _predicted("lon", "lng", "long", "longitude"),
+    "lat": (),
+    "lon": (),
     "text": ("toponym", *TOPONYM["toponym"]),
     "confidence": (),
     "kind": (),
+    "place_id": (),
 }
 _REQUIRED = ("doc_id", "start", "end", "lat", "lon")
 #: The apostrophe that `resolve --format csv` puts before what a spreadsheet would run.
@@ -48,7 +55,7 @@ def _from_parquet(path: Path) -> Iterator[Record]:
 
 
 def _from_csv(path: Path) -> Iterator[Record]:
-    for record in read_records(path, _COLUMNS, _REQUIRED):
+    for record in read_records(path, _COLUMNS, _REQUIRED[:3]):
         yield replace(record, values={k: _GUARD.sub("", v) for k, v in record.values.items()})
 
 
@@ -64,7 +71,7 @@ def _from_feature(where: str, content: object) -> Record:
             pass
         case other:
             raise feature.error(f"the geometry should be a Point or null, and is {quote(other)}.")
-    return Record(where, {**properties.values, "lat": lat, "lon": lon})
+    return Record(where, {**properties.values, "pred_lat": lat, "pred_lon": lon})
 
 
 def _from_json(path: Path, head: str) -> Iterator[Record]:
@@ -97,24 +104,46 @@ def _prediction(record: Record) -> Prediction:
     confidence = record.number("confidence")
     if confidence is not None and not 0 <= confidence <= 1:
         raise record.error(f"confidence is {confidence:g}. Give a probability from 0 to 1.")
-    text = record.text("text")
-    return Prediction(doc_id, start, end, text, lat, lon, confidence, kind=kind_of(record))
+    text, place_id = record.text("text"), record.text("place_id") or None
+    return Prediction(
+        doc_id, start, end, text, lat, lon, confidence, place_id, kind=kind_of(record)
+    )
 
 
-def read_predictions(path: Path) -> Iterator[Prediction]:
-    """Stream rows of doc_id, start, end, lat, lon, and perhaps text, confidence and kind."""
+def _from_file(path: Path) -> Iterator[Record]:
     start = read_head(path)
     head = start.decode("utf-8-sig", errors="replace")
     if start.startswith(b"PAR1"):
-        records = _from_parquet(path)
-    elif starts_as_json(head) or suffix(path) in (".jsonl", ".ndjson", ".json", ".geojson"):
-        records = _from_json(path, head)
-    else:
-        records = _from_csv(path)
-    rows, placed = 0, False
-    for record in records:
-        # Some writers leave out null keys, so only a whole file without them is wrong.
-        rows, placed = rows + 1, placed or record.has("lat")
-        yield _prediction(record)
-    if rows and not placed:
-        raise InputError(f"{path}: no row has lat and lon. Rows need {', '.join(_REQUIRED)}.")
+        return _from_parquet(path)
+    if starts_as_json(head) or suffix(path) in (".jsonl", ".ndjson", ".json", ".geojson"):
+        return _from_json(path, head)
+    return _from_csv(path)
+
+
+def _from_rows(rows: Any) -> Iterator[Record]:
+    if hasattr(rows, "to_pylist"):
+        rows = rows.to_pylist()
+    elif hasattr(rows, "columns"):
+        rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
+        raise InputError("predictions is neither a file, a list of rows nor a data frame.")
+    for number, row in enumerate(rows):
+        yield Record.of_object(f"predictions, row {number}", row, _COLUMNS)
+
+
+def read_predictions(source: Predictions) -> Iterator[Prediction]:
+    """Rows of doc_id, start, end, lat, lon, and perhaps text, confidence, place_id and kind."""
+    records = list(_from_file(source) if isinstance(source, Path) else _from_rows(source))
+    # Some writers leave out null keys, so it is the whole source that has a column or lacks it.
+    if any(record.has("pred_lat") or record.has("pred_lon") for record in records):
+        # Beside a predicted pair, a plain lat and lon are the gold ones.
+        records = [
+            replace(
+                r, values={**r.values, **{k: r.values.get(f"pred_{k}") for k in ("lat", "lon")}}
+            )
+            for r in records
+        ]
+    yield from map(_prediction, records)
+    if records and not any(record.has("lat") for record in records):
+        name = source if isinstance(source, Path) else "predictions"
+        raise InputError(f"{name}: no row has lat and lon. Rows need {', '.join(_REQUIRED)}.")

@@ -32,7 +32,7 @@ def test_intervals_resample_documents_not_toponyms():
 
 def test_calibration_error_weighs_each_bin():
     # 0.95 stated and half right (gap 0.45, two rows); 0.2 stated and none right (one row).
-    found = calibration_error([0.95, 0.95, 0.2, math.nan], [0, 900, 900, 0])
+    found = calibration_error([0.95, 0.95, 0.2, math.nan], [True, False, False, True])
     assert found == pytest.approx((2 * 0.45 + 0.2) / 3)
     assert calibration_error([math.nan], [0]) is None
 

@@ -61,3 +61,13 @@ def test_messages(tmp_path, content, message):
     (tmp_path / "theirs").write_text(content)
     with pytest.raises(InputError, match=f"theirs.*{message}"):
         list(read_predictions(tmp_path / "theirs"))
+
+
+def test_a_row_with_no_prediction_does_not_take_the_gold_point(tmp_path):
+    span = {"doc_id": 1, "start": 0, "end": 4, "lat": 1, "lon": 2}
+    rows = [span, span | {"pred_lat": 60, "pred_lon": 10.5}]
+    (tmp_path / "theirs").write_text("\n".join(map(json.dumps, rows)))
+    for source in (tmp_path / "theirs", rows):
+        assert [(p.lat, p.lon) for p in read_predictions(source)] == [(None, None), (60, 10.5)]
+    with pytest.raises(InputError, match="row 0"):
+        list(read_predictions([span | {"pred_lon": 10.5}]))

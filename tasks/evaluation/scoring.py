@@ -1,0 +1,92 @@
+"""Match a document's answers to its gold toponyms, and score the rows that this gives."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from topolocate.models.classes.scores import score_classes
+from topolocate.models.evaluation.metrics import calibration_error, score
+from topolocate.models.evaluation.recognition import score_spans
+from topolocate.models.evaluation.rightness import is_right
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, geodesic_km
+from topolocate.schemas.records import CLASSES, Document, Prediction, Toponym
+from topolocate.tasks.io.store import answer_row
+
+CONTEXT_CHARACTERS = 80
+LABEL_NOTES = {
+    "machine": "Scored against machine labels: this is agreement with them, not accuracy.",
+    "model": "Scored against model-labelled data: these scores are no benchmark.",
+}
+#: EUPEG's rule: the same lower-cased string, with midpoints under this many characters apart.
+NEAR_CHARACTERS = 10
+
+
+def match(gold: list[Toponym], predictions: list[Prediction]) -> list[Prediction | None]:
+    """For each gold toponym, an unused prediction with its span, or else EUPEG's match."""
+    unused: dict[tuple[int, int], Prediction] = {}
+    for prediction in predictions:
+        unused.setdefault((prediction.start, prediction.end), prediction)
+    found = [unused.pop((toponym.start, toponym.end), None) for toponym in gold]
+    # Midpoints are doubled, to stay whole numbers.
+    near = {(p.text.lower(), p.start + p.end): p for p in unused.values() if p.text}
+    shifts = sorted(range(1 - 2 * NEAR_CHARACTERS, 2 * NEAR_CHARACTERS), key=abs)
+    for i, toponym in enumerate(gold):
+        keys = ((toponym.text.lower(), toponym.start + toponym.end + shift) for shift in shifts)
+        found[i] = found[i] or next((near.pop(key) for key in keys if key in near), None)
+    return found
+
+
+def scored_rows(
+    document: Document, answers: list[Prediction], gazetteer: Gazetteer
+) -> Iterator[dict[str, Any]]:
+    """Rows of predictions.parquet, less `seen` and `fold`. No answer is a miss."""
+    toponyms = list(document.toponyms or ())
+    for gold, found in zip(toponyms, match(toponyms, answers), strict=True):
+        if gold.lat is None or gold.lon is None:
+            continue
+        error, place = MISS_KM, None
+        if found and found.lat is not None and found.lon is not None:
+            error = geodesic_km((found.lat, found.lon), (gold.lat, gold.lon))
+            place = gazetteer.place(found.place_id) if found.place_id and error > NEAR_KM else None
+        yield (answer_row(found) if found else {}) | {
+            "doc_id": document.id,
+            "start": gold.start,
+            "end": gold.end,
+            "text": gold.text,
+            "gold_lat": gold.lat,
+            "gold_lon": gold.lon,
+            "gold_kind": gold.kind,
+            "error_km": error,
+            "right": is_right(error, place, gold, gazetteer),
+            "before": document.text[max(0, gold.start - CONTEXT_CHARACTERS) : gold.start],
+            "after": document.text[gold.end : gold.end + CONTEXT_CHARACTERS],
+        }
+
+
+def overall(table: pa.Table) -> dict[str, Any]:
+    right = np.array(table["right"].to_pylist(), bool)
+    return score(table["error_km"].to_numpy(), table["doc_id"].to_pylist(), right) | {
+        "unanswered": table["lat"].null_count,
+        "calibration_error": calibration_error(table["confidence"].to_numpy(), right),
+    }
+
+
+def class_scores(table: pa.Table) -> dict[str, Any]:
+    """`classes`, over the toponyms whose gold kind is one of Garbin and Mani's, if any is."""
+    pairs = zip(table["gold_kind"].to_pylist(), table["kind"].to_pylist(), strict=True)
+    known = [pair for pair in pairs if pair[0] in CLASSES]
+    return {"classes": score_classes(*zip(*known, strict=True))} if known else {}
+
+
+def recognition(
+    answered: Iterable[tuple[Document, list[Prediction]]], metrics: dict[str, Any]
+) -> dict[str, Any]:
+    """Every gold span counts, with coordinates or not, and so does every answer."""
+    spans = (
+        ([(t.start, t.end) for t in document.toponyms or ()], [(p.start, p.end) for p in answers])
+        for document, answers in answered
+    )
+    return {**score_spans(spans), "found_and_right": metrics["accuracy_area"]}
