@@ -80,7 +80,8 @@ def _span_columns(header: Header, records: Iterator[Record]) -> set[str]:
     with suppress(InputError):
         texts = {_key(r): r.text("text") for r in reversed(sample) if r.text("text")}
         spelled = all(r.text("toponym") in texts.get(_key(r), "") for r in sample)
-        if spelled and ("lat" in header.columns or len(texts) < len(sample)):
+        like_corpus = len(texts) < len(sample) or any(r.text("lat") for r in sample)
+        if spelled and like_corpus and any(r.text("toponym") for r in sample):
             marking |= headers.keys() & {"toponym"}
     if others := [name for column, name in headers.items() if column not in marking]:
         log.info("%s: not taken as marking toponyms in the text.", listed(others))

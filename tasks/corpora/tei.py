@@ -35,6 +35,7 @@ class Markup(NamedTuple):
     after: bytes
     encoding: str
     position: tuple[int, int]  # which of how many
+    namespaces: dict[str, str]  # the declarations that it has from the elements around it
 
 
 class _Run(NamedTuple):
@@ -81,6 +82,7 @@ class Transcriber:
     def __init__(self, data: bytes, encoding: str | None = None) -> None:
         self.data, self.encoding = data, encoding or "utf-8"
         self.transcripts: list[Transcript] = []
+        self.namespaces: dict[str, str] = {}  # declared outside the documents
         self._open: list[tuple[str, int, int, int | None]] = []  # tag, byte, run, byte for `ref`
         self._pieces: list[str] = []
         self._length, self._gap = 0, ""
@@ -105,6 +107,8 @@ class Transcriber:
                 self.transcripts.append(Transcript(name, attributes, at))
                 self._pieces, self._length = [], 0
             self._documents += 1
+        elif tag == "teiCorpus":
+            self.namespaces |= {k: v for k, v in attributes.items() if k.startswith("xmlns")}
         chosen = tag in _SUPERSEDED and self._open and self._open[-1][0] == "choice"
         self._left_out += bool(self._left_out or tag in _LEFT_OUT or chosen)
         ref = None if "ref" in attributes else at + 1 + len(name.encode(self.encoding))
@@ -166,7 +170,8 @@ def read(file: InputFile, name: str) -> Iterator[Document]:
         check_length(file.name, len(t.text))
         after = data[t.byte_end :] if index == count - 1 else b""
         shares = data[done : t.byte_start], data[t.byte_start : t.byte_end], after
-        markup, done = Markup(*shares, parsed.encoding, (index, count)), t.byte_end
+        namespaces = {k: v for k, v in parsed.namespaces.items() if k not in t.attributes}
+        markup, done = Markup(*shares, parsed.encoding, (index, count), namespaces), t.byte_end
         yield Document(
             name if count == 1 else f"{name}#{t.attributes.get('xml:id', index + 1)}",
             t.text,

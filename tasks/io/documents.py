@@ -65,6 +65,7 @@ def _html(file: InputFile) -> str:
         raise InputError(f"{file.name}: {fatal[0].message.strip()}. Save it as plain text.")
     if root is None:
         return ""
+    root.extend(list(root.itersiblings()))  # what follows an early </html>
     for element in root.xpath(_NOT_TEXT):
         element.clear(keep_tail=True)
     pieces = []

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, BinaryIO
 from urllib.parse import quote
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.corpora.tei import SOURCE, Markup, Transcriber
@@ -145,9 +145,10 @@ def write_tei(results: Results, target: BinaryIO) -> None:
     target.write(f"<teiCorpus {_TEI}>{_HEADER.format('')}\n".encode() if several else b"")
     for document, answers in chain(head, results):
         if own := document.columns.get(SOURCE):
-            target.write(
-                _with_refs(own, answers, document.id).decode(own.encoding).encode() + b"\n"
-            )
+            xml = _with_refs(own, answers, document.id).decode(own.encoding)
+            at = len(re.split(r"[\s/>]", xml, maxsplit=1)[0])
+            declared = "".join(f" {key}={quoteattr(uri)}" for key, uri in own.namespaces.items())
+            target.write(f"{xml[:at]}{declared}{xml[at:]}\n".encode())
         else:
             target.write(_new_tei(document, answers) + b"\n")
     target.write(b"</teiCorpus>\n" if several else b"")

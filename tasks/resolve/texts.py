@@ -18,6 +18,7 @@ from topolocate.tasks.corpora.formats import TABLE, finish, format_of
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.archives import InputFile, is_archive, walk
 from topolocate.tasks.io.documents import plain_text, reader_of
+from topolocate.tasks.io.fields import listed
 from topolocate.tasks.io.files import MAX_RECORD, check_length, printable
 from topolocate.tasks.io.json_records import is_indented, read_lines
 from topolocate.tasks.io.tabular import OnError, is_typed
@@ -130,9 +131,21 @@ def read_all(
 ) -> Iterator[Document]:
     """`read_texts` of several. Positions run on, and a text file's id is its path as given."""
     ledger, several = Ledger(on_error, corpus=False, settings=settings), len(sources) > 1
+    known: set[str] | None = None
     for source in sources:
         try:
-            yield from _read_source(source, several, ledger)
+            for document in _read_source(source, several, ledger):
+                known = {SOURCE, *document.columns} if known is None else known
+                if "all" in settings.keep and (
+                    new := [c for c in document.columns if c not in known]
+                ):
+                    log.warning(
+                        "The first file lacks columns that a later one has, and they are not kept. "
+                        "To keep them, resolve that file by itself: %s.",
+                        listed(new),
+                    )
+                    known.update(new)
+                yield document
         except InputError as error:
             if not several:
                 raise

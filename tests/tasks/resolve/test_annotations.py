@@ -1,0 +1,171 @@
+"""TEI in and out, and Web Annotations."""
+
+import io
+import json
+import re
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from topolocate.schemas.records import Document, Prediction
+from topolocate.tasks.resolve.outputs import write_results
+from topolocate.tasks.resolve.texts import read_texts
+
+NAME = "{http://www.tei-c.org/ns/1.0}placeName"
+REF = ' ref="https://sws.geonames.org/1/"'
+LETTER = """<?xml version='1.0' encoding='{}'?>\r
+<!-- <placeName>Not this</placeName> -->\r
+<TEI xmlns="http://www.tei-c.org/ns/1.0" xml:lang='de-CH'>
+  <teiHeader><title>To <placeName>Bonn</placeName></title></teiHeader>
+  <text><body>
+    <dateline><placeName  type='city' >Z&#252;rich</placeName>, 1861</dateline>
+    <p>Über <placeName>New
+         York </placeName> &amp; <placeName ref="#own">Rome</placeName> to <placeName>Spring<lb
+      break="no"/>
+      field</placeName><del>, <placeName>Lima</placeName></del>, <placeName><choice>
+      <abbr>Va.</abbr> <expan>Virginia</expan></choice></placeName><placeName/>.</p>
+  </body></text>
+</TEI>
+"""
+
+
+def tei(body):
+    return f'<TEI xmlns="http://www.tei-c.org/ns/1.0"><text>{body}</text></TEI>'
+
+
+def read(folder, content, name="a.xml"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return list(read_texts(folder / name, pytest.fail))
+
+
+def answered(document, pattern="Oslo|New York|Łódź|A&B"):
+    spans = [(t.start, t.end) for t in document.toponyms or ()]
+    if document.toponyms is None:
+        spans = [match.span() for match in re.finditer(pattern, document.text)]
+    place = {"lat": 1.0, "lon": -2.5, "confidence": 0.9, "place_id": "1", "place_name": "One"}
+    return document, [Prediction(document.id, a, b, document.text[a:b], **place) for a, b in spans]
+
+
+def written(results, format="tei"):
+    target = io.BytesIO()
+    write_results(results, format, target)
+    return target.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "iso-8859-1"])
+def test_placenames_are_given_spans_and_only_gain_refs(tmp_path, encoding):
+    content = LETTER.format(encoding).encode(encoding)
+    [document] = read(tmp_path, content)
+    assert (document.id, document.lang) == ("a.xml", "de")
+    assert document.text == "Zürich, 1861\n\nÜber New York & Rome to Springfield, Virginia."
+    names = ["Zürich", "New York", "Rome", "Springfield", "Virginia"]
+    assert [toponym.text for toponym in document.toponyms] == names
+    output = written([answered(document)])
+    assert output.replace(REF.encode(), b"") == content
+    refs = [name.get("ref", "")[:4] for name in ElementTree.fromstring(output).iter(NAME)]
+    assert refs == ["", "http", "http", "#own", "http", "", "http", ""]
+
+
+def test_a_place_outside_geonames_and_no_place(tmp_path):
+    [document] = read(tmp_path, tei("<placeName>A</placeName> <placeName>B</placeName>"))
+    answers = [Prediction("a", 0, 1, "A", 1, -2.5, place_id='my:"1'), Prediction("a", 2, 3, "B")]
+    expected = '<placeName ref="geo:1.00000,-2.50000">A</placeName> <placeName>B</placeName>'
+    assert written([(document, answers)]).decode() == tei(expected)
+
+
+def test_where_no_place_is_marked_those_found_gain_an_element(tmp_path, caplog):
+    body = "<p>É {}, {}; <hi>New</hi> York, {} <![CDATA[Oslo]]> {}</p>"
+    names = ["Łódź", "New\r\n <lb/>York", "A&amp;B", "&#79;sl&#111;"]
+    [document] = read(tmp_path, tei(body.format(*names)))
+    assert document.toponyms is None
+    marked = (f"<placeName{REF}>{name}</placeName>" for name in names)
+    assert written([answered(document)]).decode() == tei(body.format(*marked))
+    assert "2 names cross the markup" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "iso-8859-1", "windows-1252"])
+def test_a_long_line_in_any_encoding(tmp_path, encoding):
+    declaration = f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>'
+    content = declaration + tei("é à Oslo " * 1000)
+    [document] = read(tmp_path, content.encode(encoding))
+    marked = content.replace("Oslo", f"<placeName{REF}>Oslo</placeName>")
+    assert written([answered(document)]) == marked.encode(encoding)
+
+
+PIECES = ["Oslo", "é", "😀", " ", "\r\n", "&amp;", "&#32;", "<lb/>", "<hi>Oslo</hi>", "<p>x</p>"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "<!-- a -->", "<![CDATA[&]]>"])), st.integers(1, 5))
+def test_any_span_is_marked_exactly_or_not_at_all(tmp_path_factory, pieces, length):
+    content = tei("".join(pieces))
+    [document] = read(tmp_path_factory.getbasetemp(), content)
+    _, answers = answered(document, rf"\S(.{{0,{length}}}\S)?")
+    output = written([(document, answers)])
+    assert re.sub("</?placeName[^>]*>", "", output.decode()) == content
+    [again] = read(tmp_path_factory.getbasetemp(), output)
+    assert again.text == document.text
+    assert {(t.start, t.end) for t in again.toponyms or ()} <= {(a.start, a.end) for a in answers}
+
+
+def test_a_corpus_has_a_document_for_each_member(tmp_path):
+    member = "<t:TEI {}><t:text><t:placeName>Oslo</t:placeName></t:text></t:TEI>\n"
+    members = member.format('xml:id="first"') + member.format("")
+    content = f'<t:teiCorpus xmlns:t="http://www.tei-c.org/ns/1.0">{members}</t:teiCorpus>\n'
+    documents = read(tmp_path, content)
+    assert [d.id for d in documents] == ["a.xml#first", "a.xml#2"]
+    output = written(map(answered, documents)).decode()
+    assert output.count(REF) == 2 and output.replace(REF, "") == content
+    others = read(tmp_path, LETTER.format("iso-8859-1").encode("iso-8859-1"), "b.xml")
+    joined = written(map(answered, [*documents, *others, Document("c", "Oslo")]))
+    assert sum(bool(name.get("ref")) for name in ElementTree.fromstring(joined).iter(NAME)) == 8
+
+
+@given(
+    st.text(st.characters(codec="utf-8", min_codepoint=32, max_codepoint=0xFFFD) | st.just("\r"))
+)
+def test_plain_text_stays_text_in_tei(text):
+    text = f"</p>{text} Oslo"
+    root = ElementTree.fromstring(written([answered(Document("<a>", text))]))
+    assert "".join(root.find("{*}text").itertext()) == text
+    assert root.find(f".//{NAME}").text == "Oslo"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('<!DOCTYPE TEI [<!ENTITY e "Oslo">]>' + tei("&e;"), "declares XML entities"),
+        ('<!DOCTYPE TEI SYSTEM "tei.dtd">' + tei("&e;"), "undefined entity"),
+        (tei("<p>" + escape("<Oslo>")), "line 1, column .*: broken XML"),
+    ],
+)
+def test_bad_tei(tmp_path, content, message):
+    (tmp_path / "a.xml").write_text(content)
+    errors = []
+    assert not list(read_texts(tmp_path / "a.xml", errors.append))
+    assert re.search(message, str(errors[0]))
+
+
+def test_web_annotations():
+    text = "😀 From Oslo to Oz"
+    document, answers = answered(Document("my letter.txt", text))
+    results = [(document, [*answers, Prediction(document.id, 15, 17, "Oz")])]
+    assert written(results, "jsonld") == written(results, "jsonld")
+    collection = json.loads(written(results, "jsonld"))
+    assert collection["@context"] == "http://www.w3.org/ns/anno.jsonld"
+    assert (collection["type"], collection["total"]) == ("AnnotationCollection", 2)
+    oslo, oz = collection["first"]["items"]
+    assert len({collection["id"], collection["first"]["id"], oslo["id"], oz["id"]}) == 4
+    assert oslo["target"]["source"] == "urn:topolocate:document:my%20letter.txt"
+    assert oslo["target"]["selector"] == [
+        {"type": "TextQuoteSelector", "exact": "Oslo", "prefix": "😀 From ", "suffix": " to Oz"},
+        {"type": "TextPositionSelector", "start": 7, "end": 11},
+    ]
+    assert [body.get("source") or body["value"] for body in oslo["body"]] == [
+        *("https://sws.geonames.org/1/", "geo:1.00000,-2.50000"),
+        *("place", "One", "0.900"),
+    ]
+    assert [body["value"] for body in oz["body"]] == ["place"]
+    assert json.loads(written([], "jsonld")).keys() == {"@context", "id", "type", "total"}
