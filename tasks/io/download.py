@@ -1,10 +1,10 @@
-"""Download one address with libcurl, going on from where an earlier attempt stopped."""
+"""Download one address, going on from where an earlier attempt stopped."""
 
+import os
 import time
 from pathlib import Path
 
-import certifi
-import pycurl
+import httpx
 
 from topolocate.schemas.errors import TopolocateError
 from topolocate.tasks.engine.progress import log, progress
@@ -15,6 +15,8 @@ WAITS = (1, 3, 10)
 STALL_SECONDS = 60
 
 _TRY_AGAIN = (408, 429, 500, 502, 503, 504)
+# Ranges and checksums count the file's own bytes, so the server must not compress them.
+_HEADERS = {"User-Agent": "topolocate (toponym resolution)", "Accept-Encoding": "identity"}
 
 
 class DownloadError(TopolocateError):
@@ -28,30 +30,26 @@ def download(url: str, partial: Path, *, label: str, fixed: bool) -> None:
     versions are never joined. A `fixed` file needs none: its checksum will tell.
     """
     waits, furthest = iter(WAITS), _size(partial)
-    while True:
-        transfer = _Transfer(partial, label, fixed)
-        failure = transfer.run(url)
-        if transfer.offset and transfer.status == 200:
-            log.warning("%s has changed, or its server cannot resume: starting again", label)
-            discard(partial)
-            continue
-        # 416: there is nothing after the bytes that we have.
-        if failure is None or (transfer.offset and transfer.status == 416):
-            return
-        if transfer.status >= 400 and transfer.status not in _TRY_AGAIN:
-            raise DownloadError(
-                f"{label}: {url} answered {transfer.status}. If the file has moved, find it at "
-                "its publisher and save it under this name."
-            )
-        if _size(partial) > furthest:
-            waits, furthest = iter(WAITS), _size(partial)
-        if (wait := next(waits, None)) is None:
-            raise DownloadError(
-                f"{label}: could not download {url} ({failure}). Check the connection and fetch "
-                f"again. The {_size(partial):,} bytes so far are kept."
-            )
-        log.warning("%s: %s. Trying again in %d s", label, failure, wait)
-        time.sleep(wait)
+    with _client() as client:
+        while True:
+            try:
+                return _transfer(client, url, partial, label, fixed)
+            except httpx.RequestError as error:
+                failure = str(error) or type(error).__name__
+            if "CERTIFICATE_VERIFY_FAILED" in failure:
+                raise DownloadError(
+                    f"{label}: the certificate of {url} is not trusted ({failure}). If this "
+                    "network has its own authority, set SSL_CERT_FILE to its PEM file."
+                )
+            if _size(partial) > furthest:
+                waits, furthest = iter(WAITS), _size(partial)
+            if (wait := next(waits, None)) is None:
+                raise DownloadError(
+                    f"{label}: could not download {url} ({failure}). Check the connection and "
+                    f"fetch again. The {_size(partial):,} bytes so far are kept."
+                )
+            log.warning("%s: %s. Trying again in %d s", label, failure, wait)
+            time.sleep(wait)
 
 
 def discard(partial: Path) -> None:
@@ -68,88 +66,67 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-class _Transfer:
-    """One request. libcurl asks for the range, and checks that the answer is that range, whole."""
+def _client() -> httpx.Client:
+    """httpx takes its certificates and proxies from the environment."""
+    try:
+        return httpx.Client(headers=_HEADERS, timeout=STALL_SECONDS, follow_redirects=True)
+    except OSError as error:
+        raise DownloadError(
+            f"SSL_CERT_FILE is {os.environ.get('SSL_CERT_FILE')}, which holds no certificates "
+            f"({error}). Set it to a PEM file, or unset it."
+        ) from error
+    except (ValueError, httpx.InvalidURL) as error:
+        raise DownloadError(
+            f"https_proxy, all_proxy or no_proxy cannot be used ({error}). Correct or unset it."
+        ) from error
 
-    def __init__(self, partial: Path, label: str, fixed: bool) -> None:
-        self.partial, self.label = partial, label
-        note = _version_file(partial)
-        self.version = note.read_bytes() if note.exists() else b""
-        self.offset = _size(partial) if self.version or fixed else 0
-        self.status = 0
-        self.headers: dict[bytes, bytes] = {}
-        self.started = False
-        self.error: Exception | None = None
 
-    def run(self, url: str) -> str | None:
-        """Why the transfer failed, or None."""
-        options = {
-            pycurl.URL: url,
-            pycurl.USERAGENT: "topolocate (toponym resolution; libcurl)",
-            pycurl.CAINFO: certifi.where(),
-            pycurl.FOLLOWLOCATION: True,
-            pycurl.MAXREDIRS: 10,
-            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
-            pycurl.FAILONERROR: True,
-            pycurl.CONNECTTIMEOUT: STALL_SECONDS,
-            pycurl.LOW_SPEED_LIMIT: 1,
-            pycurl.LOW_SPEED_TIME: STALL_SECONDS,
-            pycurl.RESUME_FROM_LARGE: self.offset,
-            pycurl.HEADERFUNCTION: self._header,
-            pycurl.WRITEFUNCTION: self._write,
-            # Called each second even when nothing arrives, which lets Ctrl-C through.
-            pycurl.XFERINFOFUNCTION: lambda *_: None,
-            pycurl.NOPROGRESS: False,
-        }
-        if self.offset and self.version:
-            options[pycurl.HTTPHEADER] = [b"If-Range: " + self.version]
-        with (
-            pycurl.Curl() as curl,
-            self.partial.open("ab" if self.offset else "wb") as self.file,
-            progress(self.label, unit="B") as self.bar,
-        ):
-            for option, value in options.items():
-                curl.setopt(option, value)
-            try:
-                curl.perform()
-            except pycurl.error as error:
-                if self.error:
-                    raise self.error from None
-                return str(error.args[1])
-            finally:
-                self.status = curl.getinfo(pycurl.RESPONSE_CODE)
-        return None if self.started else "the server sent nothing"
+def _transfer(client: httpx.Client, url: str, partial: Path, label: str, fixed: bool) -> None:
+    """One request. It raises httpx's RequestError where another might do better."""
+    note = _version_file(partial)
+    version = note.read_bytes() if note.exists() else b""
+    offset = _size(partial) if version or fixed else 0
+    wanted = {b"Range": b"bytes=%d-" % offset} if offset else {}
+    if offset and version:
+        wanted[b"If-Range"] = version
+    with client.stream("GET", url, headers=wanted) as response:
+        status, headers = response.status_code, response.headers
+        if offset and status == 416:  # there is nothing after the bytes that we have
+            return
+        _check(response, url, label)
+        if status != 206:
+            if offset:
+                log.warning("%s has changed, or its server cannot resume: starting again", label)
+            partial.write_bytes(b"")  # before the note, which would vouch for the old bytes
+            tag, offset = headers.get("etag", ""), 0
+            weak = not tag or tag.startswith("W/")  # which If-Range does not take
+            note.write_text(headers.get("last-modified", "") if weak else tag, headers.encoding)
+        elif not headers.get("content-range", "").startswith(f"bytes {offset}-"):
+            discard(partial)
+            raise httpx.RequestError("the server sent another part of the file")
+        length = headers.get("content-length")
+        total = offset + int(length) if length else None
+        with partial.open("ab") as file, progress(label, total=total, unit="B") as bar:
+            bar.n = bar.last_print_n = bar.initial = offset
+            for data in response.iter_raw():
+                bar.update(file.write(data))
+        if not response.num_bytes_downloaded:
+            raise httpx.RequestError("the server sent nothing")
+        whole = headers.get("content-range", "").rpartition("/")[2]
+        if whole.isdecimal() and _size(partial) < int(whole):
+            raise httpx.RequestError("the server sent only a part of the file")
 
-    def _header(self, line: bytes) -> None:
-        if line.startswith(b"HTTP/"):  # each redirect has headers of its own
-            self.headers = {}
-        name, _, value = line.partition(b":")
-        self.headers[name.lower()] = value.strip()
 
-    def _write(self, data: bytes) -> int:
-        try:
-            if not self.started:
-                self._start()
-            self.file.write(data)
-        except (OSError, DownloadError) as error:
-            # pycurl would print an exception and swallow it. A short count stops the transfer.
-            self.error = error
-            return 0
-        self.bar.update(len(data))
-        return len(data)
-
-    def _start(self) -> None:
-        self.started = True
-        if self.headers.get(b"content-type", b"").startswith(b"text/html"):
-            raise DownloadError(
-                f"{self.label}: a web page came in place of the file. If this network has a "
-                "sign-in page, sign in. Otherwise find the file at its publisher."
-            )
-        if not self.offset:
-            tag = self.headers.get(b"etag", b"")
-            weak = not tag or tag.startswith(b"W/")  # which If-Range does not take
-            version = self.headers.get(b"last-modified", b"") if weak else tag
-            _version_file(self.partial).write_bytes(version)
-        if (length := self.headers.get(b"content-length", b"")).isdigit():
-            self.bar.total = self.offset + int(length)
-        self.bar.n = self.bar.last_print_n = self.bar.initial = self.offset
+def _check(response: httpx.Response, url: str, label: str) -> None:
+    if response.status_code in _TRY_AGAIN:
+        raise httpx.RequestError(f"the server answered {response.status_code}")
+    if not response.is_success:
+        raise DownloadError(
+            f"{label}: {url} answered {response.status_code}. If the file has moved, find it at "
+            "its publisher and save it under this name."
+        )
+    if response.headers.get("content-type", "").startswith("text/html"):
+        raise DownloadError(
+            f"{label}: a web page came in place of the file. If this network has a "
+            "sign-in page, sign in. Otherwise find the file at its publisher."
+        )

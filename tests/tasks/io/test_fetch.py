@@ -8,6 +8,7 @@ import random
 import re
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -15,10 +16,15 @@ import threading
 import tomllib
 import zipfile
 from dataclasses import replace
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from filelock import FileLock
 
 from topolocate.schemas import downloads
@@ -52,8 +58,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(200, headers, body)
         if wanted >= len(body):
             return self.answer(416, {"Content-Range": f"bytes */{len(body)}"})
-        headers["Content-Range"] = f"bytes {wanted}-{len(body) - 1}/{len(body)}"
-        return self.answer(206, headers, body[wanted:])
+        first = wanted - server.shift
+        part = body[first:][: server.most]
+        headers["Content-Range"] = f"bytes {first}-{first + len(part) - 1}/{len(body)}"
+        return self.answer(206, headers, part)
 
     def answer(self, status, headers, body=b""):
         self.send_response(status)
@@ -74,7 +82,7 @@ def server(monkeypatch):
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.files, server.starts, server.cuts, server.statuses = {"/x": BODY}, [], [], []
         server.validator, server.ranges, server.kind = "ETag", True, "application/octet-stream"
-        server.after = lambda: None
+        server.after, server.shift, server.most = lambda: None, 0, None
         server.handle_error = lambda *arguments: None  # a client may hang up
 
         def local(source):
@@ -185,6 +193,57 @@ def test_a_dead_server(server, tmp_path):
         server.sources["dead"] = Dataset("", (File(url, "corpora/x.bin"),))
         with pytest.raises(TopolocateError, match="could not download .* Check the connection"):
             fetch(["dead"], tmp_path)
+
+
+@pytest.fixture
+def authority(server, tmp_path, monkeypatch):
+    """The server speaks TLS, under the self-signed certificate in the file that is returned."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "test")])
+    days = datetime(2020, 1, 1), datetime(2120, 1, 1)
+    hosts = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *days)
+    certificate = builder.add_extension(hosts, False).sign(key, hashes.SHA256())
+    pem, file = serialization.Encoding.PEM, tmp_path / "authority.pem"
+    plain = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    file.write_bytes(certificate.public_bytes(pem) + key.private_bytes(pem, *plain))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    url = server.url.replace("http:", "https:")
+    server.sources["secure"] = Dataset("", (File(f"{url}/x", "corpora/x.bin", SHA),))
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(variable, raising=False)
+    return file
+
+
+def test_the_users_own_certificate_authority(authority, tmp_path, monkeypatch):
+    with pytest.raises(TopolocateError, match="is not trusted .* set SSL_CERT_FILE"):
+        fetch(["secure"], tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    with pytest.raises(TopolocateError, match="SSL_CERT_FILE is .*gone.pem, which holds no"):
+        fetch(["secure"], tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+    assert fetch(["secure"], tmp_path)[0].read_bytes() == BODY
+
+
+def test_the_users_proxy(server, tmp_path, monkeypatch):
+    address = f"{server.url}/by-proxy"  # a proxy is asked for the whole address
+    server.files[address] = BODY
+    server.sources["proxied"] = Dataset("", (File(address, "corpora/x.bin", SHA),))
+    for variable in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("http_proxy", server.url.replace("http:", "htp:"))
+    with pytest.raises(TopolocateError, match="proxy cannot be used"):
+        fetch(["proxied"], tmp_path)
+    monkeypatch.setenv("http_proxy", server.url)
+    assert fetch(["proxied"], tmp_path)[0].read_bytes() == BODY
+
+
+@pytest.mark.parametrize("shift, most", [(0, 25_000), (1000, None)], ids=["short", "shifted"])
+def test_a_range_that_is_not_the_one_asked_for(server, tmp_path, shift, most):
+    server.cuts, server.shift, server.most = [30_000], shift, most
+    assert fetch(["daily"], tmp_path)[0].read_bytes() == BODY
 
 
 def test_what_is_plainly_not_the_file_is_refused_without_a_checksum(server, tmp_path):
