@@ -4,13 +4,15 @@ import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from topolocate import text_commands, workspace_commands
 from topolocate.console import say, show_logs, use_utf8
-from topolocate.schemas.errors import SettingsError, TopolocateError
+from topolocate.schemas.errors import SettingsError, TopolocateError, needs
+from topolocate.schemas.version import VERSION
 
 
 class Commands(click.Group):
@@ -18,7 +20,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with needs("This command"):
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (TopolocateError, OSError) as error:
@@ -26,9 +29,10 @@ class Commands(click.Group):
 
             say(f"Error: {explain(error, str(ctx.invoked_subcommand))}")
             ctx.exit(2 if isinstance(error, SettingsError) else 1)
-        except KeyboardInterrupt:
-            say("\nInterrupted.")
-            ctx.exit(128 + signal.SIGINT)
+        except KeyboardInterrupt as interrupt:
+            with suppress(OSError):  # after a hang-up there is no terminal
+                say("\nInterrupted.")
+            ctx.exit(128 + getattr(interrupt, "signal", signal.SIGINT))
 
 
 @click.group(
@@ -36,7 +40,7 @@ class Commands(click.Group):
     commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="topolocate")
+@click.version_option(VERSION)
 @click.option("-w", "--workspace", metavar="DIR", help="The workspace of the command that follows.")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
 @click.pass_context
@@ -47,15 +51,20 @@ def cli(ctx: click.Context, workspace: str | None, quiet: bool) -> None:
         ctx.default_map = {str(ctx.invoked_subcommand): {"workspace": workspace}}
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(number: int, _: object) -> None:
+    """Unwind as after Ctrl-C, so that half-written files go and checkpoints stay."""
     # A library may turn the interrupt into an error of its own.
     sys.excepthook = lambda *_: say("\nInterrupted.")
-    raise KeyboardInterrupt
+    interrupt: Any = KeyboardInterrupt()
+    interrupt.signal = number
+    raise interrupt
 
 
 def main() -> None:
     use_utf8()
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _interrupt)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number and signal.getsignal(number) in (signal.default_int_handler, signal.SIG_DFL):
+            signal.signal(number, _interrupt)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     cli(sys.argv[1:], prog_name="topolocate")

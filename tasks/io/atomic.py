@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -22,18 +22,40 @@ def move_over(source: Path, target: Path) -> None:
     if not target.is_dir():
         source.replace(target)
         return
-    old = target.rename(_beside(target))
-    source.rename(target)
-    remove(old)
+    old = _beside(target)
+    try:
+        target.rename(old)
+        source.rename(target)
+    finally:
+        if not target.exists():
+            old.rename(target)
+        remove(old)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a hidden path beside `target`, which takes its place unless the block fails."""
+    """Yield a hidden path beside `target`, which takes its place unless the block fails.
+
+    An error that names the hidden path is made to name `target`, which the user knows.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = _beside(target)
     try:
         yield temporary
         move_over(temporary, target)
+    except Exception as error:
+        _rename_in(error, temporary.name, target.name)
+        raise
     finally:
-        remove(temporary)
+        with suppress(OSError):  # on a read-only disk it would hide the first error
+            remove(temporary)
+
+
+def _rename_in(error: Exception, old: str, new: str) -> None:
+    def renamed(value: object) -> object:
+        return str(value).replace(old, new) if isinstance(value, str | Path) else value
+
+    error.args = tuple(map(renamed, error.args))
+    for field in ("filename", "filename2", "strerror"):
+        if value := getattr(error, field, None):
+            setattr(error, field, renamed(value))
