@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from topolocate.schemas.errors import SettingsError
+from topolocate.schemas.formats import FORMATS
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Folds, Names
+from topolocate.schemas.resolve import ResolveSettings
 from topolocate.schemas.settings import Nside, Settings, unknown, validate
-
-Format = Literal["jsonl", "csv", "geojson", "parquet", "html"]
 
 
 class RunSettings(Settings):
@@ -27,10 +28,18 @@ class RunSettings(Settings):
     settle_seconds: float = Field(2.0, ge=0)
 
 
-class InboxSettings(Settings):
+class InboxSettings(ResolveSettings):
+    corrections: Path | None = None
     model: str | None = None
-    format: Format = "jsonl"
+    format: str = "jsonl"
     ner: str | None = None
+
+    @model_validator(mode="after")
+    def _check_format(self) -> "InboxSettings":
+        if self.format not in FORMATS:
+            raise ValueError(unknown("format", self.format, FORMATS).removesuffix("."))
+        self.check_format(self.format)
+        return self
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from topolocate.schemas.errors import SettingsError
+from topolocate.schemas.formats import DOCUMENT_FORMATS
 from topolocate.schemas.records import MentionKind
 from topolocate.schemas.settings import Settings
 
@@ -18,7 +20,7 @@ def _listed(value: Any) -> Any:
 
 
 def _split(value: Any) -> Any:
-    """ "a, b" is two values. Those of a list are taken whole, commas and all."""
+    """A string is split at its commas. The values of a list are taken whole."""
     if isinstance(value, str):
         return tuple(part.strip() for part in value.split(",") if part.strip())
     return value
@@ -53,6 +55,13 @@ class AnswerSettings(Settings):
         """Whether a row sums up many documents."""
         return self.by not in ("toponym", "document")
 
+    def check_format(self, format: str) -> None:
+        if format in DOCUMENT_FORMATS and self.by != "toponym":
+            raise SettingsError(
+                f"{format} marks each toponym in its text, and has no rows by {self.by}. "
+                "Write those as geojson, csv or another table."
+            )
+
     @model_validator(mode="after")
     def _check_counts(self) -> "AnswerSettings":
         for name, given in (("keep", self.keep), ("top", self.top > 1)):
@@ -64,4 +73,8 @@ class AnswerSettings(Settings):
 
 
 class ResolveSettings(AnswerSettings):
-    corrections: Path | None = None
+    corrections: Path | tuple[dict[str, Any], ...] | None = None  # a file, or its rows
+
+    def __hash__(self) -> int:
+        """Rows cannot be hashed, and are left out."""
+        return hash(tuple(getattr(self, name) for name in AnswerSettings.model_fields))

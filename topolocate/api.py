@@ -1,48 +1,175 @@
 """The Python API. It imports what it needs when it is called, so that start-up stays quick."""
 
+import os
 import shutil
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from topolocate.schemas.errors import InputError
+from topolocate.schemas.errors import InputError, needs, needs_full_install
 from topolocate.schemas.records import Document
 from topolocate.schemas.summary import Summary
 
 if TYPE_CHECKING:
+    import pandas
+
+    from topolocate.schemas.resolve import ResolveSettings
     from topolocate.tasks.resolve.pipeline import Pipeline
+    from topolocate.tasks.resolve.rows import Table
 
 STARTER = Path(__file__).parent / "starter"
 
 Text = str | Mapping[str, Any] | Document
+Row = dict[str, Any]
 OnError = Callable[[InputError], None]
 Names = str | Sequence[str]
 
 
-class Resolver:
-    """A loaded model. Get one from `load`."""
+class Options(TypedDict, total=False):
+    """The flags of `topolocate resolve`."""
 
-    def __init__(self, pipeline: "Pipeline") -> None:
-        self._pipeline = pipeline
+    text_column: Names
+    id_column: str
+    keep: Names
+    by: str
+    near: str | int | Sequence[float] | None
+    within: str | int | Sequence[float] | None
+    context: str
+    top: int
+    min_confidence: float
+    mention: Names
+    corrections: str | Path | Sequence[Mapping[str, Any]] | None
+
+
+class Resolver:
+    """A loaded model. Get one from `load`. It pickles as its paths."""
+
+    def __init__(self, pipeline: "Pipeline", workspace: Path | None = None) -> None:
+        self._pipeline, self._workspace = pipeline, workspace
 
     def resolve(
-        self, texts: Text | Iterable[Text], *, on_error: OnError | None = None
-    ) -> list[dict[str, Any]]:
-        """A row for each toponym, with the columns that `topolocate resolve` writes.
+        self,
+        texts: Text | Iterable[Text],
+        *,
+        on_error: OnError | None = None,
+        jobs: int = 1,
+        **options: Unpack[Options],
+    ) -> list[Row]:
+        """The rows that `topolocate resolve` writes: by default, one for each toponym.
 
         A text is a string, or a record of the native JSONL format: `text`, and optionally `id`
         and `toponyms`. A bad one raises InputError, or goes to `on_error` and is left out.
         """
-        return list(self.stream(texts, on_error=on_error))
+        return list(self.stream(texts, on_error=on_error, jobs=jobs, **options))
 
     def stream(
-        self, texts: Text | Iterable[Text], *, on_error: OnError | None = None
-    ) -> Iterator[dict[str, Any]]:
+        self,
+        texts: Text | Iterable[Text],
+        *,
+        on_error: OnError | None = None,
+        jobs: int = 1,
+        **options: Unpack[Options],
+    ) -> Iterator[Row]:
         """The rows of `resolve` as they come, for more texts than fit in memory."""
-        from topolocate.tasks.io.store import answer_row
+        from topolocate.tasks.resolve.repeats import counted_warnings
 
-        for _, predictions in self._pipeline.results(_documents(_many(texts), on_error)):
-            yield from map(answer_row, predictions)
+        with counted_warnings():
+            for rows in self._table(_many(texts), self._settings(options), on_error, jobs).groups:
+                yield from rows
+
+    def frame(
+        self,
+        texts: "pandas.DataFrame | pandas.Series | Text | Iterable[Text]",
+        *,
+        on_error: OnError | None = None,
+        jobs: int = 1,
+        **options: Unpack[Options],
+    ) -> "pandas.DataFrame":
+        """The rows of `resolve` as a data frame. Each has the index label of its text."""
+        with needs("Resolver.frame", "pandas"):
+            import pandas
+        from topolocate.tasks.resolve.repeats import counted_warnings
+
+        settings = self._settings(options)
+        if isinstance(texts, pandas.DataFrame):
+            index, texts = texts.index, texts.to_dict("records")
+        else:
+            index = texts.index if isinstance(texts, pandas.Series) else None
+            texts = list(_many(texts))
+        index = pandas.RangeIndex(len(texts)) if index is None else index
+        rows: list[Row] = []
+        owners: list[int] = []
+        read: deque[int] = deque()
+        with counted_warnings():
+            table = self._table(texts, settings, on_error, jobs, read)
+            for group in table.groups:
+                rows += group
+                owners += [] if settings.counts else [read.popleft()] * len(group)
+        labels = None if settings.counts else index.take(owners)
+        numbers = {f.name: str(f.type) for f in table.schema if str(f.type) in ("double", "int64")}
+        names = dict.fromkeys([*table.schema.names, *(name for row in rows for name in row)])
+        return pandas.DataFrame(rows, labels, list(names)).astype(numbers)
+
+    def lookup(self, name: str) -> list[Row]:
+        """The gazetteer's entries for a name, a place_id or an ISO code, best known first."""
+        from topolocate.tasks.resolve.entries import entries
+        from topolocate.tasks.resolve.rows import entry_table
+
+        return next(entry_table(entries(str(name), self._pipeline.gazetteer)).groups)
+
+    def _settings(self, options: Mapping[str, Any]) -> "ResolveSettings":
+        from topolocate.tasks.resolve.corrections import settings_in
+
+        return settings_in(self._workspace, options)
+
+    def _table(
+        self,
+        texts: Iterable[Text],
+        settings: "ResolveSettings",
+        on_error: OnError | None,
+        jobs: int,
+        read: deque[int] | None = None,
+    ) -> "Table":
+        """`read` gains the position of each text that is not left out."""
+        from topolocate.tasks.resolve.rows import table
+        from topolocate.tasks.resolve.texts import from_record
+
+        positions = deque[int](maxlen=1) if read is None else read
+
+        def refuse(error: InputError) -> None:
+            if on_error is None:
+                raise error
+            positions.pop()
+            on_error(error)
+
+        def documents() -> Iterator[Document]:
+            for position, text in enumerate(texts):
+                positions.append(position)
+                try:
+                    yield (
+                        text
+                        if isinstance(text, Document)
+                        else from_record(_record(text), position, settings)
+                    )
+                except InputError as error:
+                    refuse(error)
+
+        pipeline = self._pipeline
+        results = pipeline.results(documents(), settings=settings, on_error=refuse, jobs=jobs)
+        return table(results, settings, pipeline.gazetteer)
+
+
+def _record(text: Any) -> Mapping[str, Any]:
+    """A missing value of a data frame is an empty text."""
+    if isinstance(text, str):
+        return {"text": text}
+    missing = (
+        text is None
+        or type(text).__name__ == "NAType"
+        or (isinstance(text, float) and text != text)
+    )
+    return {"text": ""} if missing else text
 
 
 def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
@@ -51,7 +178,7 @@ def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
     # Iterating over a data frame gives the names of its columns, which would pass for texts.
     if hasattr(texts, "columns"):
         raise InputError(
-            'texts is a table. Give its column of texts, or its rows: frame.to_dict("records").'
+            'texts is a table. Use Resolver.frame, or give its rows: frame.to_dict("records").'
         )
     if isinstance(texts, bytes) or not isinstance(texts, Iterable):
         raise InputError(
@@ -60,35 +187,20 @@ def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
     return texts
 
 
-def _documents(texts: Iterable[Text], on_error: OnError | None) -> Iterator[Document]:
-    from topolocate.tasks.resolve.texts import from_record
-
-    for position, text in enumerate(texts):
-        try:
-            if isinstance(text, Document):
-                yield text
-            else:
-                yield from_record({"text": text} if isinstance(text, str) else text, position)
-        except InputError as error:
-            if on_error is None:
-                raise
-            on_error(error)
-
-
 def load(
     model: str | Path | None = None, *, workspace: str | Path | None = None, ner: str | None = None
 ) -> Resolver:
     """Open a saved model, or the shipped one.
 
-    `workspace` adds its gazetteers/, in place of any that were saved with the model. `ner` is the
-    Hugging Face model that finds unmarked toponyms.
+    `workspace` adds its corrections.csv, and its gazetteers/ in place of any that were saved with
+    the model. `ner` is the model that finds unmarked toponyms.
     """
     from topolocate.flows.gazetteer import built_index
     from topolocate.tasks.resolve.pipeline import Pipeline
 
-    index = None if workspace is None else built_index(Path(workspace))
+    root = None if workspace is None else Path(workspace).expanduser().resolve()
     folder = None if model is None else Path(model).expanduser()
-    return Resolver(Pipeline.open(folder, index, ner))
+    return Resolver(Pipeline.open(folder, root and built_index(root), ner), root)
 
 
 def run(
@@ -109,6 +221,7 @@ def run(
 
     A branch that fails does not raise: the rest finishes, and the summary's `failures` says why.
     """
+    needs_full_install("topolocate.run")
     from topolocate.flows.wiring.launch import launch
     from topolocate.schemas.request import Request
     from topolocate.schemas.settings import validate
@@ -121,12 +234,17 @@ def run(
 
 
 def evaluate(
-    predictions: str | Path, gold: str | Path, *, split: str | None = None, fold: int | None = None
+    predictions: Any, gold: str | Path, *, split: str | None = None, fold: int | None = None
 ) -> dict[str, Any]:
-    """Score any system's predictions against a corpus. See `topolocate evaluate --help`."""
+    """Score any system's predictions against a corpus. See `topolocate evaluate --help`.
+
+    `predictions` is a path, rows or a data frame.
+    """
     from topolocate.tasks.evaluation.compare import compare
 
-    return compare(Path(predictions).expanduser(), Path(gold).expanduser(), split=split, fold=fold)
+    if isinstance(predictions, str | os.PathLike):
+        predictions = Path(predictions).expanduser()
+    return compare(predictions, Path(gold).expanduser(), split=split, fold=fold)
 
 
 def init(workspace: str | Path = ".") -> list[Path]:

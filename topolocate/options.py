@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from datetime import timedelta
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,67 @@ workspace_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     default=".",
     help="The workspace.  [default: this folder]",
+)
+
+
+def stacked(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
+def _joined(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> str:
+    return ",".join(values)
+
+
+answer_options = stacked(
+    click.option(
+        "--text-column", metavar="NAME", multiple=True, help="The text. Repeat it to join columns."
+    ),
+    click.option("--id-column", metavar="NAME", help="The document's id."),
+    click.option(
+        "--keep",
+        metavar="A,B|all",
+        multiple=True,
+        callback=_joined,
+        help="Columns to copy to each row.",
+    ),
+    click.option(
+        "--by",
+        type=click.Choice(["toponym", "document", "country", "admin1", "admin2", "place"], False),
+        help="What a row is: a toponym, a document with its focus, or an area with its counts.",
+    ),
+    click.option(
+        "--near",
+        metavar="AREA",
+        help="Prefer places near a name, place_id, ISO code, lat,lon or box.",
+    ),
+    click.option(
+        "--within", metavar="AREA", help="Allow only places inside. A box is west,south,east,north."
+    ),
+    click.option(
+        "--context", metavar="COLUMN", help="Documents with the same value inform each other."
+    ),
+    click.option("--top", type=int, metavar="N", help="Add the next N-1 places as `alternatives`."),
+    click.option("--min-confidence", type=float, metavar="P", help="Leave out less sure answers."),
+    click.option(
+        "--mention",
+        metavar="KINDS",
+        multiple=True,
+        callback=_joined,
+        help="Keep only these: name, demonym, embedded.",
+    ),
+)
+
+model_options = stacked(
+    click.option(
+        "--corrections",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="Names to pin or bar.  [default: the workspace's corrections.csv]",
+    ),
+    click.option(
+        "--model", type=Path, metavar="DIR", help="A saved model.  [default: the shipped one]"
+    ),
+    click.option("--ner", metavar="MODEL", help="The model that finds unmarked names."),
 )
 
 

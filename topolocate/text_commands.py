@@ -13,16 +13,15 @@ import click
 
 from topolocate import api
 from topolocate.console import say
-from topolocate.options import workspace_option
-from topolocate.schemas.errors import InputError
+from topolocate.options import answer_options, model_options, stacked, workspace_option
+from topolocate.schemas.errors import InputError, needs
+from topolocate.schemas.formats import BINARY_FORMATS, FORMATS, ROW_FORMATS, format_of
 from topolocate.schemas.records import Document
 
 if TYPE_CHECKING:
     from topolocate.models.gazetteer.lookup import Gazetteer
+    from topolocate.schemas.resolve import ResolveSettings
 
-FORMATS = ("jsonl", "csv", "geojson", "parquet", "html")
-#: Endings that promise a format which `resolve` does not write.
-_FOREIGN = ("tsv", "xls", "xlsx", "ods", "xml", "kml", "shp", "gpkg", "gz", "bz2", "xz", "zip")
 _STANDARD = Path("-")
 _OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -30,6 +29,19 @@ _files = click.argument(
     "files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
 )
 _ignore_case = click.option("--ignore-case", is_flag=True, help="Match names in any letter case.")
+
+
+def _output_options(formats: tuple[str, ...]) -> Any:
+    return stacked(
+        click.option(
+            "-o", "--output", type=_OUTPUT, default="-", help="[default: standard output]"
+        ),
+        click.option(
+            "--format",
+            type=click.Choice(formats, case_sensitive=False),
+            help="[default: by the ending of -o, else jsonl]",
+        ),
+    )
 
 
 def _regular(path: Path, standard: TextIO) -> tuple[int, int] | None:
@@ -55,8 +67,12 @@ def _keep_apart(files: tuple[Path, ...], output: Path) -> None:
 
 
 @contextmanager
-def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[Iterator[Document]]:
-    """Yield the documents. A bad one is reported and left out, and makes the exit status 1."""
+def _reading(
+    files: tuple[Path, ...], output: Path | None = None, settings: "ResolveSettings | None" = None
+) -> Iterator[tuple[Iterator[Document], api.OnError]]:
+    """Yield the documents, and what reports a bad one. That is left out, and the status is 1."""
+    from topolocate.schemas.resolve import ResolveSettings
+    from topolocate.tasks.resolve.repeats import counted_warnings
     from topolocate.tasks.resolve.texts import read_all
 
     if output:
@@ -69,25 +85,23 @@ def _reading(files: tuple[Path, ...], output: Path | None = None) -> Iterator[It
         say(f"Error: {error}")
 
     def documents() -> Iterator[Document]:
-        document = None
-        for document in read_all([None if f == _STANDARD else f for f in files], report):
+        document, sources = None, [None if file == _STANDARD else file for file in files]
+        for document in read_all(sources, report, settings or ResolveSettings()):
             yield document
         if failed and document is None and output and output.is_file():
             raise InputError(f"No text could be read, so {output} is left as it was.")
 
-    yield documents()
+    with counted_warnings():
+        yield documents(), report
     if failed:
         raise SystemExit(1)
 
 
-def _format_of(output: Path) -> str:
-    ending = output.suffix[1:].lower()
-    if ending in _FOREIGN:
-        raise click.UsageError(
-            f"{output}: .{ending} is not a format that resolve writes. "
-            f"End the name in one of {', '.join(FORMATS)}, or give --format."
-        )
-    return ending if ending in FORMATS else "html" if ending == "htm" else "jsonl"
+def _format(output: Path, given: str | None) -> str:
+    format = given or format_of(output)
+    if format in BINARY_FORMATS and output == _STANDARD and sys.stdout.isatty():
+        raise click.UsageError(f"{format} is not for a terminal. Add -o FILE.")
+    return format
 
 
 @contextmanager
@@ -117,16 +131,10 @@ def _print_json(content: dict[str, Any]) -> None:
 
 @click.command()
 @_files
-@click.option(
-    "--model", type=Path, metavar="DIR", help="A saved model.  [default: the shipped one]"
-)
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS, case_sensitive=False),
-    help="[default: by the ending of -o, else jsonl]",
-)
-@click.option("-o", "--output", type=_OUTPUT, default="-", help="[default: standard output]")
-@click.option("--ner", metavar="MODEL", help="The Hugging Face model that finds unmarked names.")
+@_output_options(FORMATS)
+@answer_options
+@model_options
+@click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes.  [default: 1]")
 @workspace_option
 def resolve(
     files: tuple[Path, ...],
@@ -134,21 +142,76 @@ def resolve(
     format: str | None,
     output: Path,
     ner: str | None,
+    jobs: int,
     workspace: Path,
+    **options: Any,
 ) -> None:
-    """Locate the toponyms in texts: files, folders, JSONL, CSV, or - for standard input."""
+    """Locate the toponyms in texts: files, folders, tables, or - for standard input."""
     from topolocate.flows.gazetteer import built_index
-    from topolocate.tasks.resolve.outputs import write_results
+    from topolocate.tasks.resolve.corrections import settings_in
     from topolocate.tasks.resolve.pipeline import Pipeline
     from topolocate.tasks.resolve.texts import input_is_idle
 
-    format = format or _format_of(output)
-    if format == "parquet" and output == _STANDARD and sys.stdout.isatty():
-        raise click.UsageError("Parquet is not for a terminal. Add -o FILE.")
+    format, settings = _format(output, format), settings_in(workspace, options)
+    settings.check_format(format)
+    if isinstance(settings.corrections, Path):
+        _keep_apart((settings.corrections,), output)
     pipeline = Pipeline.open(model, built_index(workspace), ner)
-    with _reading(files, output) as documents, _writing(output) as target:
-        idle = input_is_idle if files == (_STANDARD,) else None
-        write_results(pipeline.results(documents, format == "html", idle), format, target)
+    idle = input_is_idle if files == (_STANDARD,) else None
+    with _reading(files, output, settings) as (documents, report):
+        results = pipeline.results(
+            documents, format == "html", idle, settings=settings, on_error=report, jobs=jobs
+        )
+        with _writing(output) as target:
+            pipeline.write(results, settings, format, target)
+
+
+@click.command()
+@click.argument("name")
+@_output_options(ROW_FORMATS)
+@click.option("--within", metavar="AREA", help="List only the places inside this.")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="List only the first N.")
+@workspace_option
+def lookup(
+    name: str,
+    format: str | None,
+    output: Path,
+    within: str | None,
+    top: int | None,
+    workspace: Path,
+) -> None:
+    """List the gazetteer's entries for a name, best known first, with their ids."""
+    from topolocate.tasks.resolve.areas import holds, read_area
+    from topolocate.tasks.resolve.entries import entries, respelt
+    from topolocate.tasks.resolve.outputs import write_table
+    from topolocate.tasks.resolve.rows import entry_table
+
+    format, gazetteer = _format(output, format), _gazetteer(workspace)
+    if format not in ROW_FORMATS:
+        raise click.UsageError(f"lookup writes a table: {', '.join(ROW_FORMATS)}.")
+    places = entries(name, gazetteer)
+    if within:
+        area = read_area(within, "within", gazetteer)
+        places = [place for place in places if holds(area, place, gazetteer)]
+    if not places:
+        similar = dict.fromkeys(place.name for place in respelt(name, gazetteer)[:5])
+        hint = f" Similar names: {'; '.join(similar)}." if similar and not within else ""
+        say(f"No place is called {name!r}{f' within {within}' if within else ''}.{hint}")
+    with _writing(output) as target:
+        write_table(entry_table(places[:top]), format, target)
+
+
+@click.command("api")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@model_options
+@workspace_option
+def serve_api(port: int, host: str, corrections: Path | None, **model: Any) -> None:
+    """Answer over HTTP: POST /resolve, GET /lookup, /eupeg, /health, and /docs."""
+    with needs("topolocate api", "api"):
+        from topolocate.service import serve
+
+    serve(api.load(**model), corrections, host, port)
 
 
 @click.command()
@@ -199,7 +262,7 @@ def annotate(
     if output == _STANDARD:
         raise click.UsageError("The counts go to standard output. Give -o a file for the corpus.")
     gazetteer = _gazetteer(workspace)
-    with _reading(files, output) as documents:
+    with _reading(files, output) as (documents, _):
         counts = annotate(documents, output, gazetteer, case_sensitive=not ignore_case, **options)
         _print_json(counts)
 
@@ -217,7 +280,7 @@ def ambiguity(
     from topolocate.tasks.annotation.ambiguity import describe, measure
 
     gazetteer = _gazetteer(workspace)
-    with _reading(files) as documents:
+    with _reading(files) as (documents, _):
         result = measure(documents, gazetteer, window=window, case_sensitive=not ignore_case)
         if as_json:
             _print_json(result)
@@ -225,4 +288,4 @@ def ambiguity(
             click.echo(describe(result))
 
 
-COMMANDS = (resolve, evaluate, annotate, ambiguity)
+COMMANDS = (resolve, lookup, serve_api, evaluate, annotate, ambiguity)

@@ -1,95 +1,220 @@
-"""Resolve a stream of texts: recognise the toponyms that are not marked, then locate them all."""
+"""Resolve a stream of texts: recognise, correct, locate, filter and write.
+
+The command, the API, the service and the inbox all come through here.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import chain, islice
+from contextlib import closing
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.model import Model
-from topolocate.models.recognition.recogniser import DEFAULT_NER, Recogniser
-from topolocate.schemas.errors import InputError
-from topolocate.schemas.records import Document, Prediction
+from topolocate.models.recognition.recogniser import Recogniser
+from topolocate.schemas.errors import InputError, SettingsError
+from topolocate.schemas.formats import DOCUMENT_FORMATS
+from topolocate.schemas.records import Area, Document, Prediction, Toponym
+from topolocate.schemas.resolve import ResolveSettings, area_text
+from topolocate.tasks.engine.parallel import ordered_map
+from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.sources import signature
-from topolocate.tasks.engine.step import step
 from topolocate.tasks.families.table import SHIPPED, load_model, model_folder
-from topolocate.tasks.io.files import printable
-from topolocate.tasks.io.store import write_json
-from topolocate.tasks.resolve.outputs import write_results
-from topolocate.tasks.resolve.texts import read_texts
+from topolocate.tasks.io.fields import quote
+from topolocate.tasks.io.files import fail
+from topolocate.tasks.io.store import read_json
+from topolocate.tasks.resolve.areas import confine, read_area
+from topolocate.tasks.resolve.context import Groups
+from topolocate.tasks.resolve.corrections import Corrections
+from topolocate.tasks.resolve.outputs import write_results, write_table
+from topolocate.tasks.resolve.rows import table
+
+Result = tuple[Document, list[Prediction]]
+Idle = Callable[[], bool] | None
 
 #: A batch is closed at either limit: enough to fill the NER model, little enough to stream.
 BATCH_DOCUMENTS = 512
 BATCH_CHARACTERS = 200_000
 
+DEFAULTS = ResolveSettings()
 
-def _batches(
-    documents: Iterable[Document], idle: Callable[[], bool] | None
-) -> Iterator[list[Document]]:
+
+def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:
         batch.append(document)
         size += len(document.text)
-        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS or (idle and idle()):
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-@dataclass(frozen=True)
+def _bursts(documents: Iterator[Document], idle: Idle) -> Iterator[Iterator[Document]]:
+    """The runs of documents that come with no pause. Each is read before the next is asked for."""
+
+    def burst(first: Document) -> Iterator[Document]:
+        yield first
+        while not (idle and idle()) and (document := next(documents, None)):
+            yield document
+
+    return map(burst, documents)
+
+
+def _filtered(result: Result, settings: ResolveSettings) -> Result:
+    """A given span of unknown kind counts as a name."""
+    document, answers = result
+    least = 0 if settings.by == "document" else settings.min_confidence  # there, of the focus
+    if not (least or settings.mention):
+        return result
+    kept = [
+        (toponym, answer)
+        for toponym, answer in zip(document.toponyms or (), answers, strict=True)
+        if (answer.confidence or 0) >= least
+        and (not settings.mention or (answer.mention or "name") in settings.mention)
+    ]
+    return replace(document, toponyms=tuple(t for t, _ in kept)), [a for _, a in kept]
+
+
 class Pipeline:
-    recogniser: Recogniser
-    model: Model
+    """It pickles as its paths, and is opened again once in each process."""
+
+    def __init__(self, model: Path | None, gazetteer: Path | None, ner: str | None) -> None:
+        self._paths = model and model.resolve(), gazetteer and gazetteer.resolve(), ner
+        folder = model_folder(model or SHIPPED)
+        if gazetteer is None and (folder / "gazetteer").is_dir():
+            gazetteer = folder / "gazetteer"
+        self.gazetteer = Gazetteer.open(gazetteer)
+        self.recogniser = Recogniser(self.gazetteer, *[ner] if ner else [])
+        self.model = load_model(folder, self.gazetteer)
+        self._family = read_json(folder / "model.json")["family"]
+        self._area = lru_cache(maxsize=4096)(partial(read_area, gazetteer=self.gazetteer))
+        self._corrections: tuple[object, Corrections] = None, Corrections((), self.gazetteer)
 
     @classmethod
     def open(cls, model: Path | None, gazetteer: Path | None, ner: str | None) -> "Pipeline":
         """Without a `gazetteer` index, the one that was saved with the model is used."""
-        folder = model_folder(model or SHIPPED)
-        if gazetteer is None and (folder / "gazetteer").is_dir():
-            gazetteer = folder / "gazetteer"
-        places = Gazetteer.open(gazetteer)
-        return cls(Recogniser(places, ner or DEFAULT_NER), load_model(folder, places))
+        return cls(model, gazetteer, ner)
+
+    @staticmethod
+    def shared(model: Path | None, gazetteer: Path | None, ner: str | None) -> "Pipeline":
+        """This process's last pipeline, if it is of the same files."""
+        return _last_opened(model, gazetteer, ner, model and signature(model))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pipeline.shared, self._paths
+
+    def corrections(self, settings: ResolveSettings) -> Corrections:
+        """A file is read again when it has changed."""
+        source = settings.corrections or ()
+        state = source, isinstance(source, Path) and source.exists() and signature(source)
+        if state != self._corrections[0]:
+            self._corrections = state, Corrections(source, self.gazetteer)
+        return self._corrections[1]
 
     def results(
         self,
         documents: Iterable[Document],
         explain: bool = False,
-        idle: Callable[[], bool] | None = None,
-    ) -> Iterator[tuple[Document, list[Prediction]]]:
-        """`idle` says when the next document may be long in coming, so that none waits for it."""
-        for batch in _batches(documents, idle):
-            marked = self.recogniser.recognise(batch)
-            # Users' ids may repeat, and models may tell documents apart by id.
-            numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
-            answers = iter(self.model.predict(numbered, explain))
-            for document in marked:
-                spans = document.toponyms or ()
-                yield document, [replace(next(answers), doc_id=document.id) for _ in spans]
+        idle: Idle = None,
+        *,
+        settings: ResolveSettings = DEFAULTS,
+        on_error: Callable[[InputError], None] = fail,
+        jobs: int = 1,
+    ) -> Iterator[Result]:
+        """Each document with its answers, in order. Bad settings raise before any is read.
+
+        `idle` says when the next document may be long in coming, so that none waits for it. One
+        whose own `near` or `within` cannot be read goes to `on_error`.
+        """
+        self.corrections(settings)
+        asked = {"near": settings.near, "within": settings.within}
+        areas = {option: self._area(text, option) for option, text in asked.items() if text}
+        if (settings.near or settings.context) and self._family != "hybrid":
+            log.warning("A %s model makes no use of `near` or `context`.", self._family)
+        situated = self.situated(documents, areas, on_error)
+        explain = explain or (settings.top > 1 and settings.by == "toponym")
+        results = self._answered(situated, settings, explain, idle, jobs)
+        return (_filtered(result, settings) for result in results)
+
+    def write(
+        self, results: Iterable[Result], settings: ResolveSettings, format: str, target: BinaryIO
+    ) -> None:
+        settings.check_format(format)
+        if format in DOCUMENT_FORMATS:
+            write_results(results, format, target, corrections=self.corrections(settings).rows)
+        else:
+            write_table(table(results, settings, self.gazetteer), format, target)
+
+    def situated(
+        self,
+        documents: Iterable[Document],
+        areas: dict[str, Area],
+        on_error: Callable[[InputError], None],
+    ) -> Iterator[Document]:
+        """Each with its record's own `near` and `within`, or else with those of `areas`."""
+        for document in documents:
+            own: dict[str, Any] = {}
+            try:
+                for option in ("near", "within"):
+                    value = area_text(document.columns.get(option))
+                    if value is not None and str(value).strip():
+                        own[option] = self._area(str(value), option)
+                    elif option in areas and getattr(document, option) is None:
+                        own[option] = areas[option]
+            except SettingsError as error:
+                on_error(InputError(f"document {quote(document.id)}: {error}"))
+            else:
+                yield replace(document, **own) if own else document
+
+    def _answered(
+        self,
+        documents: Iterator[Document],
+        settings: ResolveSettings,
+        explain: bool,
+        idle: Idle,
+        jobs: int,
+    ) -> Iterator[Result]:
+        def answer(documents: Iterable[Document], explain: bool) -> Iterator[Result]:
+            work = partial(self._answer, settings=settings, explain=explain)
+            return chain.from_iterable(ordered_map(work, _batches(documents), jobs))
+
+        if settings.context is None:
+            for burst in _bursts(documents, idle):
+                yield from answer(burst, explain)
+            return
+        with closing(Groups(settings.context, self.gazetteer)) as groups:
+            for burst in _bursts(documents, idle):
+                yield from answer(groups.inform(answer(burst, False)), explain)
+
+    def _answer(
+        self, batch: list[Document], settings: ResolveSettings, explain: bool
+    ) -> list[Result]:
+        corrections = self.corrections(settings)
+        marked = [
+            corrections.apply(found, raw=given.toponyms is None)
+            for given, found in zip(batch, self.recogniser.recognise(batch), strict=True)
+        ]
+        # Users' ids may repeat, and models may tell documents apart by id.
+        numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
+        answers = iter(self.model.predict(numbered, explain))
+        return [(d, [self._settle(d, t, next(answers)) for t in d.toponyms or ()]) for d in marked]
+
+    def _settle(self, document: Document, toponym: Toponym, answer: Prediction) -> Prediction:
+        """What holds for a model of any family: a correction first, and then `within`."""
+        if toponym.pinned:
+            return Prediction.of(document.id, toponym, toponym.pinned, 1.0, "correction")
+        answer = replace(answer, doc_id=document.id, mention=toponym.mention or answer.mention)
+        if document.within:
+            return confine(answer, toponym, document.within, self.gazetteer)
+        return answer
 
 
 @lru_cache(maxsize=1)
-def _opened(model: Path, gazetteer: Path | None, ner: str | None, _: str) -> Pipeline:
-    """Each file of an inbox is a job, and loading the models takes longer than a short text."""
+def _last_opened(
+    model: Path | None, gazetteer: Path | None, ner: str | None, _: str | None
+) -> Pipeline:
     return Pipeline.open(model, gazetteer, ner)
-
-
-@step("resolve", version=2, gpu=True)
-def resolve_texts(
-    out: Path, *, source: Path, model: Path, gazetteer: Path | None, ner: str | None, format: str
-) -> None:
-    """Write `resolved`, and errors.json with a message for each document that was left out.
-
-    If all were left out there is no `resolved`.
-    """
-    errors: list[InputError] = []
-    documents = read_texts(source, errors.append)
-    first = list(islice(documents, 1))
-    if first or not errors:
-        pipeline = _opened(model, gazetteer, ner, signature(model))
-        results = pipeline.results(chain(first, documents), explain=format == "html")
-        with (out / "resolved").open("wb") as target:
-            write_results(results, format, target)
-    write_json(out / "errors.json", {"errors": [printable(str(error)) for error in errors]})

@@ -65,7 +65,7 @@ def test_unreadable_input_leaves_the_last_output(command, tmp_path):
 
 
 def test_an_ending_is_not_given_to_another_format(command, tmp_path):
-    for name in ("out.xlsx", "out.csv.gz"):
+    for name in ("out.shp", "out.csv.gz"):
         result = command("resolve", "-", "-o", tmp_path / name, input=lines(MARKED))
         assert result.exit_code == 2 and "--format" in result.stderr
     assert not list(tmp_path.iterdir())

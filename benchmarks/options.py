@@ -1,0 +1,211 @@
+"""What the options of `resolve` are worth.
+
+python benchmarks/options.py focus reuters21578.jsonl.gz [--development]
+python benchmarks/options.py knowledge lgl.xml --model MODEL_TRAINED_WITHOUT_LGL
+python benchmarks/options.py service reuters21578.jsonl.gz
+"""
+
+import argparse
+import gzip
+import json
+import random
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import psutil
+from defusedxml import ElementTree
+
+import topolocate
+from topolocate.models.geo.geodesy import NEAR_KM, geodesic_km
+from topolocate.schemas.records import Document
+from topolocate.tasks.corpora.read import iter_corpus
+from topolocate.tasks.resolve.pipeline import DEFAULTS
+from topolocate.tasks.resolve.rows import table
+
+COMMAND = [sys.executable, "-m", "topolocate"]
+#: The labels of 1987 that name no country of today, and the codes that count for each.
+PAST = {
+    "ussr": {"SU", "RU"},
+    "west-germany": {"DE"},
+    "east-germany": {"DE", "DD"},
+    "czechoslovakia": {"CS", "CZ"},
+    "yugoslavia": {"YU", "RS"},
+    "yemen-arab-republic": {"YE"},
+    "yemen-demo-republic": {"YE"},
+}
+
+
+def stories(path: Path) -> list[dict[str, Any]]:
+    with gzip.open(path, "rt") as lines:
+        return list(map(json.loads, lines))
+
+
+def focus(arguments: argparse.Namespace) -> None:
+    """Stories whose id is a multiple of 5 are for development, and the rest for the score."""
+    resolver = topolocate.load(arguments.model)
+    chosen = [
+        story
+        for story in stories(arguments.file)
+        if len(story["places"]) == 1
+        and story["places"] != ["usa"]
+        and (int(story["id"]) % 5 == 0) == arguments.development
+    ]
+    chosen = random.Random(0).sample(chosen, min(arguments.limit, len(chosen)))
+    texts = [Document(s["id"], f"{s['title']}\n\n{s['text']}") for s in chosen]
+    pipeline = resolver._pipeline
+    results = list(pipeline.results(texts))
+    rows = table(results, DEFAULTS.model_copy(update={"by": "document"}), pipeline.gazetteer).groups
+    right: Counter[str] = Counter()
+    bands = defaultdict(list)
+    for story, (_, answers), (row,) in zip(chosen, results, rows, strict=True):
+        (label,) = story["places"]
+        entries = resolver.lookup(label.replace("-", " "))
+        codes = PAST.get(label) or {e["country"] for e in entries[:1]}
+        named = [answer for answer in answers if answer.country]
+        places = Counter((answer.place_id, answer.country) for answer in named).most_common(1)
+        countries = Counter(answer.country for answer in named).most_common(1)
+        right["focus"] += row["country"] in codes
+        right["most-mentioned country"] += any(country in codes for country, _ in countries)
+        right["most-mentioned place"] += any(place[1] in codes for place, _ in places)
+        right["first place"] += any(answer.country in codes for answer in named[:1])
+        right["any place (the ceiling)"] += any(answer.country in codes for answer in named)
+        bands[int(min(row["confidence"] or 0, 0.99) * 4)].append(row["country"] in codes)
+    for rule, count in right.items():
+        print(f"{rule:26}{100 * count / len(chosen):.1f} of {len(chosen)}")
+    for band, hits in sorted(bands.items()):
+        print(f"confidence from {band / 4:.2f}: {100 * sum(hits) / len(hits):.1f} of {len(hits)}")
+
+
+def knowledge(arguments: argparse.Namespace) -> None:
+    """A feed's own state is the first division that its gold toponyms are most often in."""
+    resolver = topolocate.load(arguments.model)
+    feeds, states = {}, defaultdict(Counter)
+    for article in ElementTree.parse(arguments.file).iter("article"):
+        feed = feeds[article.get("docid")] = article.findtext("feedid")
+        states[feed].update({admin1.get("geonameid") for admin1 in article.iter("admin1")})
+    own = {
+        feed: next(
+            (
+                id
+                for id, _ in sorted(ids.items(), key=lambda p: (-p[1], p[0]))
+                if resolver.lookup(id)
+            ),
+            None,
+        )
+        for feed, ids in states.items()
+    }
+    documents = list(iter_corpus(arguments.file))
+    gold = {(d.id, t.start): t for d in documents for t in d.toponyms or () if t.located}
+    texts = [
+        {
+            "id": d.id,
+            "text": d.text,
+            "feed": feeds[d.id],
+            "toponyms": [
+                {"start": t.start, "end": t.end, "text": t.text} for t in d.toponyms or ()
+            ],
+        }
+        for d in documents
+    ]
+
+    def hits(texts: list[dict[str, Any]], **options: Any) -> set[tuple[str, int]]:
+        rows = {(r["doc_id"], r["start"]): r for r in resolver.resolve(texts, **options)}
+        return {
+            key
+            for key, t in gold.items()
+            if (row := rows.get(key))
+            and row["lat"] is not None
+            and geodesic_km((row["lat"], row["lon"]), (t.lat, t.lon)) <= NEAR_KM
+        }
+
+    plain = hits(texts)
+    for name, found in {
+        "no option": plain,
+        "--context feed": hits(texts, context="feed"),
+        "--near its own state": hits([text | {"near": own[text["feed"]]} for text in texts]),
+        "--near Australia": hits(texts, near="AU"),
+    }.items():
+        print(f"{name:22}{100 * len(found) / len(gold):.1f} of {len(gold)}")
+
+    wrong = {gold[key].text.casefold(): key for key in sorted(gold.keys() - plain)}
+    for scope in ("name", "document"):
+        changes = []
+        for seed in range(arguments.draws):
+            names = random.Random(seed).sample(sorted(wrong), 20)
+            rows = [
+                {"text": name, "doc_id": key[0] if scope == "document" else None}
+                | {"lat": gold[key].lat, "lon": gold[key].lon}
+                for name in names
+                if (key := wrong[name])
+            ]
+            others = {key for key, t in gold.items() if t.text.casefold() not in names}
+            changes.append(len(hits(texts, corrections=rows) & others) - len(plain & others))
+        print(
+            f"20 corrections, each of a {scope}: the other names' right answers change by {changes}"
+        )
+
+
+def _seconds(process: psutil.Process) -> tuple[float, float]:
+    return time.perf_counter(), sum(process.cpu_times()[:2])
+
+
+def service(arguments: argparse.Namespace) -> None:
+    """One story a request. Start-up is left out on both sides."""
+    texts = [{"id": s["id"], "text": s["text"]} for s in stories(arguments.file)[: arguments.limit]]
+    with TemporaryDirectory() as folder:
+        costs = []
+        for part in ([{"text": "From Oslo."}], texts):
+            source = Path(folder, "texts.jsonl")
+            source.write_text("".join(json.dumps(text) + "\n" for text in part))
+            before = time.perf_counter(), sum(psutil.Process().cpu_times()[2:4])
+            done = subprocess.run([*COMMAND, "resolve", source], capture_output=True, check=True)
+            after = time.perf_counter(), sum(psutil.Process().cpu_times()[2:4])
+            costs.append([b - a for a, b in zip(before, after, strict=True)])
+    expected = list(map(json.loads, done.stdout.splitlines()))
+    with subprocess.Popen(
+        [*COMMAND, "api", "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = next(line for line in server.stderr or () if "Listening" in line).split()[-1]
+            with (
+                httpx.Client(base_url=url, timeout=600, trust_env=False) as client,
+                ThreadPoolExecutor(16) as clients,
+            ):
+                client.get("/health")
+                before = _seconds(psutil.Process(server.pid))
+                replies = list(
+                    clients.map(lambda t: client.post("/resolve", json={"texts": [t]}), texts)
+                )
+                after = _seconds(psutil.Process(server.pid))
+        finally:
+            server.terminate()
+    rows = [row for reply in replies if reply.is_success for row in reply.json()["rows"]]
+    errors = sum(not reply.is_success for reply in replies)
+    print(f"{len(texts)} requests, {errors} errors, same rows: {rows == expected}")
+    for at, clock in enumerate(("wall", "CPU")):
+        command, served = costs[1][at] - costs[0][at], after[at] - before[at]
+        print(f"{clock}: command {command:.1f} s, service {served:.1f} s, {command / served:.0%}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (focus, knowledge, service)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--limit", type=int, default=1000, help="stories")
+    parser.add_argument("--draws", type=int, default=10, help="of twenty corrections")
+    parser.add_argument("--development", action="store_true")
+    arguments = parser.parse_args()
+    parts[arguments.part](arguments)
+
+
+if __name__ == "__main__":
+    main()

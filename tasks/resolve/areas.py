@@ -1,0 +1,125 @@
+"""Read the areas of `near` and `within`, and hold answers to the latter."""
+
+import re
+from dataclasses import replace
+
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.geo.geodesy import geodesic_km
+from topolocate.schemas.errors import SettingsError
+from topolocate.schemas.records import Area, Place, Prediction, Toponym
+from topolocate.tasks.io.fields import parse_degrees, quote
+from topolocate.tasks.resolve.entries import entries, label, respelt
+
+#: A name has one reading if that has this many times the people of any other place of the name.
+_DOMINANCE = 15
+_SAME_KM = 25
+_LISTED = 8
+_MAX_TEXT = 200
+
+
+def _box(parts: list[str], option: str) -> Area | None:
+    """None if the parts are not numbers."""
+    if len(parts) < 2 or any(
+        parse_degrees(part, "NS") is None and parse_degrees(part, "EW") is None for part in parts
+    ):
+        return None
+    if len(parts) == 2 and option == "near":
+        parts = parts[::-1] * 2
+    if len(parts) != 4:
+        point = "lat,lon or " if option == "near" else ""
+        raise ValueError(f"{len(parts)} numbers. Write {point}west,south,east,north.")
+    west, south, east, north = map(parse_degrees, parts, ("EW", "NS") * 2)
+    order = "A point is lat,lon and a box is west,south,east,north."
+    if south is None or north is None or max(abs(south), abs(north)) > 90:
+        raise ValueError(f"a latitude is not in -90..90. {order}")
+    if west is None or east is None or max(abs(west), abs(east)) > 180:
+        raise ValueError(f"a longitude is not in -180..180. {order}")
+    if south > north:
+        raise ValueError(f"south is above north. {order}")
+    return Area(box=(west, south, east, north))
+
+
+def _listing(places: list[Place]) -> str:
+    shown = [f"\n  {place.id}  {label(place)} ({place.feature})" for place in places[:_LISTED]]
+    more = len(places) - len(shown)
+    return "".join(shown) + (f"\n  and {more} more: see `topolocate lookup`" if more else "")
+
+
+def _overlap(a: Place, b: Place) -> bool:
+    """New York State and its city, or a town and its municipality, are one reading."""
+    return a.holds(b) or b.holds(a) or geodesic_km((a.lat, a.lon), (b.lat, b.lon)) < _SAME_KM
+
+
+def _reading(text: str, gazetteer: Gazetteer) -> Place:
+    places = entries(text, gazetteer)
+    if not places:
+        similar = respelt(text, gazetteer)
+        hint = f"Is it one of these?{_listing(similar)}" if similar else "Try `topolocate lookup`."
+        raise ValueError(f"no place has that name, place_id or ISO code. {hint}")
+    best, *others = places
+    rivals = [place for place in others if not _overlap(best, place)]
+    # A sea or a region has no people, and is measured by the number of its names instead.
+    if any(
+        place.population * _DOMINANCE > best.population
+        if best.population
+        else gazetteer.prominence(place.id) * 3 >= gazetteer.prominence(best.id)
+        for place in rivals
+    ):
+        raise ValueError(
+            "several places have that name. Give an id, or add a comma and the state or country:"
+            + _listing([best, *rivals])
+        )
+    return max((p for p in places if p is best or p.holds(best)), key=lambda p: p.radius_km)
+
+
+def read_area(text: str, option: str, gazetteer: Gazetteer) -> Area:
+    """`option` is "near" or "within"."""
+    try:
+        if len(text) > _MAX_TEXT:
+            raise ValueError(f"over {_MAX_TEXT} characters. Give one place.")
+        parts = [
+            part.strip() for part in re.split(r";" if ";" in text else ",", text.strip("()[] "))
+        ]
+        return _box(parts, option) or Area(_reading(text, gazetteer))
+    except ValueError as error:
+        raise SettingsError(f"{option} = {quote(text)}: {error}") from None
+
+
+def is_inside(area: Area, answer: Prediction, gazetteer: Gazetteer) -> bool:
+    """By the answer's own country and divisions where they say, since borders are coarse."""
+    if answer.lat is None or answer.lon is None:
+        return False
+    if area.box:
+        west, south, east, north = area.box
+        width = east - west if west <= east else east - west + 360
+        return south <= answer.lat <= north and (answer.lon - west) % 360 <= width
+    assert area.place
+    if answer.place_id == area.place.id:
+        return True
+    division = () if area.place.feature == "PCLH" else area.place.division
+    own = (answer.country, answer.admin1, answer.admin2)[: len(division)]
+    if division and any(part and part != asked for part, asked in zip(own, division, strict=True)):
+        return False
+    return bool(division and all(own)) or gazetteer.contains(area.place, answer.lat, answer.lon)
+
+
+def holds(area: Area, place: Place, gazetteer: Gazetteer) -> bool:
+    return is_inside(area, Prediction.of("", Toponym(0, 0, ""), place), gazetteer)
+
+
+def confine(answer: Prediction, toponym: Toponym, area: Area, gazetteer: Gazetteer) -> Prediction:
+    """The answer if it is inside, else the name's most populous place that is, else none.
+
+    The hybrid ranks only places inside. The other families know nothing of areas.
+    """
+    if answer.lat is None or is_inside(area, answer, gazetteer):
+        kept = [a for a in answer.alternatives if a.place and holds(area, a.place, gazetteer)]
+        return replace(answer, alternatives=tuple(kept))
+    for match in gazetteer.lookup(toponym.text):
+        if holds(area, match.place, gazetteer):
+            # A model may have moved the place's point a little, over the edge of a box.
+            same = match.place.id == answer.place_id
+            return Prediction.of(
+                answer.doc_id, toponym, match.place, answer.confidence if same else None
+            )
+    return Prediction(answer.doc_id, answer.start, answer.end, answer.text, mention=answer.mention)
