@@ -17,15 +17,19 @@ class Explorer {
     this.map = new WorldMap(byId("map"), { label: (points) => this.label(points), pick: (points) => this.pickPoints(points), miss: page.miss });
     // The filters live in the browser's history, and both controls and list are set from there.
     const defaults = this.read();
-    this.restore = () => this.update({ ...defaults, ...history.state });
+    this.restore = () => {
+      const { picked, ...state } = { ...defaults, ...history.state };
+      this.update(state);
+      if (this.entries.includes(picked)) this.pick(picked, true);
+    };
     addEventListener("popstate", this.restore);
     let typing;
     for (const control of this.controls) {
       control.addEventListener("input", () => {
         clearTimeout(typing);
-        const [apply, typed] = [() => this.go(this.read(), typed && this.state.search), control.type === "search"];
-        if (typed) typing = setTimeout(apply, 150);
-        else apply();
+        // A search is one step of the history, however many letters it has.
+        if (control.type === "search") typing = setTimeout(() => this.go(this.read(), this.state.search !== ""), 150);
+        else this.go(this.read());
       });
     }
     byId("more").onclick = () => this.addEntries()[0].querySelector("[data-row]")?.focus();
@@ -43,6 +47,7 @@ class Explorer {
 
   go(changes, replace = false) {
     const state = { ...this.state, ...changes };
+    history.replaceState({ ...this.state, picked: this.picked }, ""); // for Back to return to the same row
     history[replace ? "replaceState" : "pushState"](state, "");
     this.update(state);
   }

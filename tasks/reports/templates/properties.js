@@ -24,7 +24,7 @@
       map.points = grid.lat.map((lat, i) => ({ lat, lon: grid.lon[i], value: values[i] ?? null, tone: tone(values[i] ?? null), weight: 1 }));
       const ramp = element("i", { className: "ramp" });
       ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
-      const scale = [SIGNIFICANT.format(low), ramp, unit ? measured(high) : `${measured(high)} (the raster gives no unit)`];
+      const scale = [SIGNIFICANT.format(low), ramp, unit ? measured(high) : `${measured(high)} (unit not given)`];
       container.nextElementSibling.replaceChildren(...(sorted.length ? scale : ["No data for this corpus."]));
       map.fit(map.points, 0.06);
     };

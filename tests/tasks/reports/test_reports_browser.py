@@ -251,10 +251,11 @@ def test_a_report_links_to_the_index_and_back_restores_filter_and_list_alike(bro
         page.wait_for_url(home.as_uri())
         page.go_back()
         assert (page.input_value("#show"), listed(page)) == ("unseen", ["Nowhere", "Paris"])
+        page.locator(".row").last.click()
         page.locator("[data-name=Fiji]").first.click()
         page.go_back()
         assert (page.input_value("#show"), listed(page)) == ("unseen", ["Nowhere", "Paris"])
-        assert page.is_hidden("#only")
+        assert page.is_hidden("#only") and picked(page) == "Paris"
         page.go_back()
         assert (page.input_value("#show"), len(listed(page))) == ("all", 4)
 
