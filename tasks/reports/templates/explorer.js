@@ -142,7 +142,7 @@ class Explorer {
     row.after(element("div", { id: "detail", className: "detail", dir: "ltr" }, ...page.detail(i)));
     const pane = byId("pane"), edge = pane.getBoundingClientRect();
     const [top, bottom] = [row.getBoundingClientRect().top - edge.top, byId("detail").getBoundingClientRect().bottom - edge.bottom];
-    pane.scrollTop += Math.min(top, Math.max(bottom, 0));
+    pane.scrollTop += Math.min(row.matches("mark") ? top - 110 : top, Math.max(bottom, 0)); // a mark needs the lines before it
     return row;
   }
 
