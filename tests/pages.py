@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from topolocate.models.classes.scores import score_classes
-from topolocate.models.geo.geodesy import MISS_KM, geodesic_km
+from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, geodesic_km
+from topolocate.schemas.records import Document, Prediction, Toponym
 from topolocate.schemas.tables import CELLS, PREDICTIONS, table_schema
-from topolocate.tasks.evaluation.evaluate import overall
+from topolocate.tasks.evaluation.scoring import overall, recognition, span_errors
 from topolocate.tasks.io.store import read_table, write_json, write_rows
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
@@ -15,10 +16,11 @@ from topolocate.tasks.reports.review import write_review
 
 def row(text, gold, answer, **more):
     lat, lon = answer or (None, None)
+    error = geodesic_km(gold, answer) if answer else MISS_KM
     return {
         **{"doc_id": "d1", "start": 0, "end": len(text), "text": text, "lat": lat, "lon": lon},
         **{"gold_lat": gold[0], "gold_lon": gold[1], "seen": True, "fold": 0},
-        "error_km": geodesic_km(gold, answer) if answer else MISS_KM,
+        **{"error_km": error, "right": error <= NEAR_KM},
         **{"before": "News came from ", "after": " today.", **more},
     }
 
@@ -40,6 +42,18 @@ LEARNER = {
         "rules": [{"rule": "left is 'state'", "kind": "civil", "covered": 8, "correct": 6}],
     },
 }
+
+
+def recognised(spurious="Monday"):
+    """The scores of a recogniser that finds one of two toponyms whole, and half of the other."""
+    text = f"Lima, New York, {spurious}"
+    gold = Document("d", text, (Toponym(0, 4, "Lima"), Toponym(6, 14, "New York")))
+    found = [Prediction("d", a, b, text[a:b]) for a, b in [(0, 4), (10, 14), (16, len(text))]]
+    return {
+        "experiment": "recogniser",
+        "recognition": recognition([(gold, found)], {"accuracy_area": None}),
+        "span_errors": span_errors([(gold, found)]),
+    }
 
 
 def protocol(name, folds=1):

@@ -19,6 +19,7 @@ from topolocate.tasks.evaluation.scoring import (
     overall,
     recognition,
     scored_rows,
+    span_errors,
 )
 from topolocate.tasks.evaluation.split import has_own_split
 from topolocate.tasks.io.store import (
@@ -109,8 +110,9 @@ def evaluate(
         "notes": notes,
     }
     if recognises:
-        answered = (pair for fold in folds for pair in _answered(corpus, fold))
+        answered = [pair for fold in folds for pair in _answered(corpus, fold)]
         metrics["recognition"] = recognition(answered, metrics)
+        metrics["span_errors"] = span_errors(answered)
     if classes:
         metrics |= class_scores(table)
         if "classes" not in metrics:

@@ -1,5 +1,6 @@
 """Match a document's answers to its gold toponyms, and score the rows that this gives."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from topolocate.schemas.records import CLASSES, Document, Prediction, Toponym
 from topolocate.tasks.io.store import answer_row
 
 CONTEXT_CHARACTERS = 80
+LISTED_SPANS = 12
 LABEL_NOTES = {
     "machine": "Scored against machine labels: this is agreement with them, not accuracy.",
     "model": "Scored against model-labelled data: these scores are no benchmark.",
@@ -90,3 +92,19 @@ def recognition(
         for document, answers in answered
     )
     return {**score_spans(spans), "found_and_right": metrics["accuracy_area"]}
+
+
+def span_errors(
+    answered: Iterable[tuple[Document, list[Prediction]]],
+) -> dict[str, list[tuple[str, int]]]:
+    """The commonest texts of the gold spans not found exactly, and of the found ones not gold."""
+    missed, spurious = Counter[str](), Counter[str]()
+    for document, answers in answered:
+        gold = {(t.start, t.end) for t in document.toponyms or ()}
+        found = {(p.start, p.end) for p in answers}
+        missed.update(document.text[start:end] for start, end in sorted(gold - found))
+        spurious.update(document.text[start:end] for start, end in sorted(found - gold))
+    return {
+        "missed": missed.most_common(LISTED_SPANS),
+        "spurious": spurious.most_common(LISTED_SPANS),
+    }

@@ -1,1 +1,1 @@
-"""Pages that open offline: a report for each result, their index, and marked-up texts."""
+"""Pages that open offline: a report for each result, their index, and the review page."""

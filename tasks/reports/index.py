@@ -54,7 +54,7 @@ def _corpus(
         "counts": counts,
         "cells": len(grid["lat"]) if grid else None,
         "statistics": known_corpus(name, counts).get("statistics", {}),
-        "resolvers": published_resolvers([r for r in current if "classes" not in r]),
+        "resolvers": published_resolvers(current),
         "learners": published_learners([r for r in current if "classes" in r]),
     }
 

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from topolocate.tasks.reports.published import is_resolver
+
 if TYPE_CHECKING:
     from jinja2 import Environment
 
@@ -74,5 +76,5 @@ def _environment() -> "Environment":
     environment.policies["json.dumps_kwargs"] = compact
     environment.globals["asset"] = _asset
     environment.filters.update(number=number, km=kilometres, readable=readable, ranked=ranked)
-    environment.tests["holding"] = operator.contains
+    environment.tests.update(holding=operator.contains, resolver=is_resolver)
     return environment

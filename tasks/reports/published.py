@@ -21,8 +21,14 @@ def known_corpus(name: str, counts: dict[str, Any]) -> dict[str, Any]:
     return known if whole else {}
 
 
+def is_resolver(result: Metrics) -> bool:
+    """Whether it placed the gold spans, as the published resolvers did."""
+    return "classes" not in result and "recognition" not in result
+
+
 def published_resolvers(results: list[Metrics]) -> dict[str, Any]:
     """The `rows` that compare with any of these results of one corpus, and a `caveat`."""
+    results = list(filter(is_resolver, results))
     known = known_corpus(results[0]["corpus"], results[0]["counts"]) if results else {}
     if not known:
         return {"rows": [], "caveat": ""}

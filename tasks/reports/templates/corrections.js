@@ -1,9 +1,10 @@
 // The rows of corrections.csv: those that were in force when the page was made, and the user's new ones.
 "use strict";
 
+// In scripts without spaces each character is a word.
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}])+|\S/gu;
 /** Its words, whatever their case and the space between them, as the reader of the file takes a name. */
-const nameKey = (text) =>
-  text.normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'").match(/[\p{L}\p{N}\p{M}]+|\S/gu)?.join(" ") ?? "";
+const nameKey = (text) => text.match(WORD)?.join(" ").normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'") ?? "";
 
 class Corrections {
   static COLUMNS = ["text", "place_id", "lat", "lon", "doc_id", "start", "note"];

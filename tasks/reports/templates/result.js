@@ -82,7 +82,4 @@
     const { name, gold, kind } = button.dataset;
     button.onclick = () => (gold ? explorer.narrow("classes", `${gold} taken for ${kind}`) : explorer.narrow("name", name));
   }
-  // The same file is also kept two folders down, in runs/<run>/.
-  const folders = location.pathname.split("/").slice(-3, -1).map(decodeURIComponent);
-  if (folders[0] === "runs" && folders[1] !== data.experiment) byId("index").href = "../../../../index.html";
 })();

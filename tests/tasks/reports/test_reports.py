@@ -8,7 +8,19 @@ import sys
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from pages import CLASSED, LEARNER, cells, index, protocol, report, result, review, row
+from pages import (
+    CLASSED,
+    LEARNER,
+    ROWS,
+    cells,
+    index,
+    protocol,
+    recognised,
+    report,
+    result,
+    review,
+    row,
+)
 from samples import records, write_corpus
 
 from topolocate.models.geo.geodesy import MISS_KM
@@ -36,13 +48,27 @@ def test_telling_names_are_distinct_and_the_unanswered_have_no_highest_error():
     }
 
 
-def test_a_report_and_the_index_give_the_area_accuracy_and_recognition(tmp_path):
-    spans = {"precision": 91.0, "recall": 82.0, "f1": 86.3}
-    recognition = {"exact": spans, "overlap": spans | {"f1": 90.1}, "found_and_right": 71.5}
-    said = words(report(tmp_path, accuracy_area=62.5, recognition=recognition))
-    assert "Or in the area 62.5 %" in said and "Found and right 71.5 %" in said
-    assert "Exact 91.0 82.0 86.3 Overlap 91.0 82.0 90.1" in said
-    assert "62.5" in words(index(tmp_path, [tmp_path / "metrics.json"]))
+def test_a_report_and_the_index_give_the_area_accuracy(tmp_path):
+    said = words(report(tmp_path, [*ROWS, row("Chad", (9, 18), (15, 19), right=True)]))
+    assert re.search(r"Within 161 km 20.0 %.* Or in the area 40.0 %", said) and "Chad 1" not in said
+    assert re.search(
+        r"fast fold 0 20.0 .* 40.0 ", words(index(tmp_path, [tmp_path / "metrics.json"]))
+    )
+
+
+def test_a_recogniser_is_scored_by_its_spans_and_not_ranked_among_the_resolvers(tmp_path):
+    lgl = {"corpus": "lgl", "counts": whole(588)}
+    resolver = result(tmp_path / "other", experiment="lookup", **lgl)
+    said = words(report(tmp_path, others=[resolver], **lgl, **recognised()))
+    assert "F1 of spans 40.0 % 80.0 by overlap Precision 33.3 % 66.7 by overlap Recall 50.0" in said
+    assert "Found and right 25.0 %" in said
+    assert "Not found New York 1 × Found, and not in the gold York 1 × Monday 1 ×" in said
+    assert "lookup" not in said and "Published" not in said
+    metrics = tmp_path / "metrics.json"
+    assert "recogniser" not in words(report(tmp_path / "other", others=[metrics]))
+    said = words(index(tmp_path, [metrics, resolver]))
+    assert "F1 of the spans found in raw text, % Experiment lgl recogniser 40.0" in said
+    assert "recogniser fold 0 40.0 80.0 by overlap" in said and "Published, and" not in said
 
 
 def test_a_result_of_the_first_release_still_has_a_report(tmp_path):
@@ -113,7 +139,7 @@ def test_a_report_gives_others_with_their_protocols_and_the_published_figures(tm
     said = words(report(tmp_path, others=[other], corpus="LGL", counts=whole(588)))
     assert "lookup baseline other protocol 10 folds 25.0" in said
     assert "Published, and not measured here" in said
-    assert "BERT + Wikipedia Cardoso et al. 2022; a random 10% of documents 90.6 226 11.5" in said
+    assert "BERT + Wikipedia Cardoso et al. 2022; a random 10% of documents 90.6 – 226 11.5" in said
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
-from pages import CLASSED, LEARNER, ROWS, cells, index, report, result, review, row
+from pages import CLASSED, LEARNER, ROWS, cells, index, recognised, report, result, review, row
 
 from topolocate.models.classes.scores import score_classes
 from topolocate.schemas.records import Alternative, Document, Place, Prediction
@@ -289,6 +289,16 @@ def test_a_class_learner_shows_its_matrix_terms_and_rules(browser, tmp_path):
         assert page.inner_text("#terms tbody").split() == ["embassy", "1.50", "2.25", "12"]
         page.click("[data-gold=capital][data-kind=capital]")
         assert listed(page) == ["Lima"]
+
+
+@pytest.mark.parametrize("rows", [[], ROWS[3:]], ids=["no coordinates", "no answer has a point"])
+def test_a_recogniser_that_places_nothing_has_no_map_and_no_distances(browser, tmp_path, rows):
+    training = {"history": {"loss": [2.0, 1.0]}}
+    page_file = report(tmp_path, rows, model=training, **recognised(HOSTILE))
+    with opened(browser, page_file, width=360) as page:
+        assert page.locator(".name").all_text_contents() == ["New York", "York", HOSTILE]
+        assert page.locator("#training .series").count() == 1
+        assert page.locator("#map").count() == 0 and "km" not in page.inner_text("main")
 
 
 @pytest.mark.parametrize(
