@@ -8,6 +8,7 @@ from pathlib import Path
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.wikipedia import ARTICLES, GEO_TAGS, PAGES
+from topolocate.tasks.engine.parallel import ordered_map
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.files import read_head
 from topolocate.tasks.io.store import Row, write_rows
@@ -15,8 +16,7 @@ from topolocate.tasks.io.tabular import read_records
 from topolocate.tasks.wikipedia import wikitext
 from topolocate.tasks.wikipedia.dump import Run, decompressing, read_pages, read_runs, read_site
 from topolocate.tasks.wikipedia.geo_tags import read_geo_tags
-from topolocate.tasks.wikipedia.shards import Batch, Shards, write_counts
-from topolocate.tasks.wikipedia.workers import in_processes
+from topolocate.tasks.wikipedia.shards import Batch, Shards, worker_count, write_counts
 
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<")
 _SQL = re.compile(rb"^(?:CREATE TABLE|INSERT INTO|-- (?:MySQL|MariaDB) dump)", re.MULTILINE)
@@ -47,7 +47,7 @@ def read_coordinates(out: Path, *, file: Path) -> None:
             )
         shards = Shards(out, {"pages": PAGES, "articles": ARTICLES})
         runs = read_runs(read_site(file), shards.position)
-        with closing(in_processes(_read_run, runs)) as batches:
+        with closing(ordered_map(_read_run, runs, worker_count())) as batches:
             shards.write(batches)
         return
     if _SQL.search(head):

@@ -11,7 +11,6 @@ from xml.parsers.expat import ErrorString
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.engine.progress import progress
 from topolocate.tasks.io.files import check_expansion, open_binary, read_head
-from topolocate.tasks.wikipedia import bzip
 
 RUN_BYTES = 2 << 20
 #: Wikipedia allows a page 2 MB of text. Only a dump of every revision comes near this.
@@ -20,6 +19,7 @@ _CHUNK_BYTES = 1 << 19
 _HEAD_BYTES = 1 << 16
 _HEAD_END = re.compile(rb"<page[\s>]|</mediawiki>")
 _PAGE_END = b"</page>"
+_BZIP2_END = 0x177245385090
 _MEDIA_NAMESPACES = ("6", "14")  # File and Category
 
 
@@ -67,8 +67,6 @@ def decompressing(path: Path) -> Iterator[None]:
         yield
     except EOFError as error:
         raise truncated(path) from error
-    except bzip.DamagedBlock as error:
-        raise InputError(f"{path}: the file is damaged ({error}). Download it again.") from error
     except InputError as error:
         if isinstance(error.__cause__, EOFError):
             raise truncated(path) from error
@@ -105,27 +103,50 @@ def _broken(path: Path, first_line: int, error: ElementTree.ParseError) -> Input
 
 
 def _chunks(path: Path, start: int) -> Iterator[tuple[int, bytes]]:
-    """The decompressed data from `start`, each chunk with the `start` that would begin at it."""
-    size, given = path.stat().st_size, 0
+    """The decompressed data from the offset `start`, each chunk with its own."""
     with path.open("rb") as raw:
         magic = raw.read(3)
     if magic == b"BZh":
-        with progress(path.name, total=size, unit="B") as bar:
-            for bit, data in bzip.blocks(path, start):
-                check_expansion(str(path), size, given := given + len(data))
-                bar.update(bit // 8 - bar.n)
-                yield bit, data
+        yield from _bzip2_chunks(path, start)
         return
     with open_binary(path) as file:
         # gzip and xz cannot be entered in the middle, but they are quick to read again.
         plain = file.seekable()
         given = file.seek(start) if plain else 0
-        with progress(path.name, total=size if plain else None, unit="B") as bar:
+        with progress(path.name, total=path.stat().st_size if plain else None, unit="B") as bar:
             while data := file.read(_CHUNK_BYTES):
                 bar.update(given - bar.n)
                 if given >= start:
                     yield given, data
                 given += len(data)
+
+
+def _bzip2_chunks(path: Path, start: int) -> Iterator[tuple[int, bytes]]:
+    """One thread keeps up with the parsers. With more, a damaged stream is skipped in silence."""
+    import indexed_bzip2
+
+    size = path.stat().st_size
+    with path.open("rb") as raw:
+        raw.seek(max(size - 11, 0))
+        tail = int.from_bytes(raw.read())
+    # Say so now, and not after hours: a stream ends in a mark, a checksum and 0 to 7 spare bits.
+    if all((tail >> 32 + spare) % 2**48 != _BZIP2_END for spare in range(8)):
+        raise truncated(path)
+    with (
+        indexed_bzip2.open(str(path), parallelization=1) as file,
+        progress(path.name, total=size, unit="B") as bar,
+    ):
+        try:
+            given = file.seek(start)
+            while data := file.read(_CHUNK_BYTES):
+                check_expansion(str(path), size, given + len(data))
+                bar.update(file.tell_compressed() // 8 - bar.n)
+                yield given, data
+                given += len(data)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(
+                f"{path}: the file is damaged (bad bzip2 data). Download it again."
+            ) from error
 
 
 def read_runs(site: Site, position: list[int] | None = None) -> Iterator[Run]:

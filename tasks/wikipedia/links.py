@@ -11,13 +11,20 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from topolocate.schemas.wikipedia import PARAGRAPHS
+from topolocate.tasks.engine.parallel import ordered_map
 from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.store import Row
 from topolocate.tasks.wikipedia.places import Places
-from topolocate.tasks.wikipedia.shards import Batch, Shards, read_counts, shard_files, write_counts
+from topolocate.tasks.wikipedia.shards import (
+    Batch,
+    Shards,
+    read_counts,
+    shard_files,
+    worker_count,
+    write_counts,
+)
 from topolocate.tasks.wikipedia.wikitext import link_targets, normal_title
-from topolocate.tasks.wikipedia.workers import in_processes
 
 
 @step("links", resumable=True)
@@ -31,7 +38,7 @@ def find_links(out: Path, *, source: Path, places: Path) -> None:
     shards = Shards(out, {"paragraphs": PARAGRAPHS})
     start = shards.position[0] if shards.position else 0
     work = list(enumerate(groups))[start:]
-    with closing(in_processes(partial(_read_group, places), work)) as batches:
+    with closing(ordered_map(partial(_read_group, places), work, worker_count())) as batches:
         shards.write(progress("Wikipedia's links", batches, total=len(work), unit="batch"))
 
 

@@ -15,6 +15,14 @@ from topolocate.tasks.io.store import Row, read_json, write_json
 
 #: Each batch is made from about 2 MB of input.
 BATCHES_PER_SHARD = 128
+#: One reader feeds the workers, and cannot keep more than these busy.
+MAX_WORKERS = 16
+
+
+def worker_count() -> int:
+    from joblib import cpu_count  # knows of container quotas, and of LOKY_MAX_CPU_COUNT
+
+    return min(cpu_count(), MAX_WORKERS)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from topolocate.schemas.wikipedia import WikipediaSettings
 from topolocate.tasks.engine.step import Job, Output
 from topolocate.tasks.families.family import Corpus, Part
 from topolocate.tasks.io.store import read_documents, read_rows, write_documents
-from topolocate.tasks.wikipedia import bzip, coordinates, dump, links, shards, workers
+from topolocate.tasks.wikipedia import coordinates, dump, links, shards
 from topolocate.tasks.wikipedia.coordinates import read_coordinates
 from topolocate.tasks.wikipedia.geo_tags import read_geo_tags
 
@@ -60,14 +60,13 @@ PACKERS = {"plain": bytes, "bz2": bz2.compress, "multistream": multistream,
 
 @pytest.fixture(autouse=True)
 def one_core(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 1)
+    monkeypatch.setattr(shards, "MAX_WORKERS", 1)
 
 
 @pytest.fixture
 def small_shards(monkeypatch):
     monkeypatch.setattr(dump, "RUN_BYTES", 1000)
     monkeypatch.setattr(dump, "_CHUNK_BYTES", 300)
-    monkeypatch.setattr(bzip, "_READ_BYTES", 100)
     monkeypatch.setattr(shards, "BATCHES_PER_SHARD", 2)
 
 
@@ -233,27 +232,25 @@ def test_a_huge_page_is_refused(run, save, small_shards, monkeypatch):
         run(flow.links([save("dump", HEAD + page(1, "A", "a" * 9000) + TAIL)]))
 
 
-def test_bzip_blocks(save, monkeypatch):
+def test_bzip2_is_read_from_any_offset(save):
     data = random.Random(0).randbytes(950_000)
     file = save("a.bz2", bz2.compress(data, 1) + bz2.compress(b"") + bz2.compress(b"end"))
-    blocks = list(bzip.blocks(file))
-    assert b"".join(block for _, block in blocks) == data + b"end"
-    assert len({bit % 8 for bit, _ in blocks}) > 3
-    assert list(bzip.blocks(file, blocks[4][0])) == blocks[4:]
-    marks, by_chance = bzip._marks, blocks[2][0] + 5000
-    monkeypatch.setattr(bzip, "_marks", lambda *a: sorted([*marks(*a), by_chance]))
-    assert list(bzip.blocks(file)) == blocks
+    for start in (0, 524_288):
+        assert b"".join(chunk for _, chunk in dump._chunks(file, start)) == data[start:] + b"end"
 
 
-def test_no_damaged_byte_of_bzip_loses_data_silently(save):
-    packed = multistream(XML[:2100])
-    for at in range(0, len(packed), 3):
-        file = save("a.bz2", packed[:at] + bytes([packed[at] ^ 0x10]) + packed[at + 1 :])
+def test_no_damaged_byte_of_bzip2_loses_data_silently(save):
+    packed = multistream((HEAD + "".join(TRIPS[:6]) + TAIL).encode())
+    site = dump.read_site(save("a.bz2", packed))
+    whole, refused = list(dump.read_runs(site)), 0
+    for at in range(3, len(packed), 3):
+        save("a.bz2", packed[:at] + bytes([packed[at] ^ 0x10]) + packed[at + 1 :])
         try:
-            data = b"".join(block for _, block in bzip.blocks(file))
-        except (bzip.DamagedBlock, EOFError):
-            continue
-        assert data == XML[:2100], at
+            assert list(dump.read_runs(site)) == whole, at
+        except InputError as error:
+            assert "a.bz2: the file is" in str(error)
+            refused += 1
+    assert refused > len(packed) / 4
 
 
 class Killed(Exception):

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -7,18 +8,17 @@ import time
 import psutil
 import pytest
 
-from topolocate.tasks.wikipedia import workers
+from topolocate.tasks.engine.parallel import ordered_map
 
 # A user's script, with no __main__ guard.
 SCRIPT = """
 import os, time
-from topolocate.tasks.wikipedia import workers
-workers._cores = lambda: 2
+from topolocate.tasks.engine.parallel import ordered_map
 def work(item):
     time.sleep(0.05)
     return item, os.getpid()
 try:
-    for item, pid in workers.in_processes(work, range(100_000)):
+    for item, pid in ordered_map(work, range(100_000), 2):
         print(item, pid, flush=True)
 except KeyboardInterrupt:
     pass
@@ -67,13 +67,5 @@ def test_workers_keep_order_and_end_with_their_parent(stop, tmp_path):
 
 
 def test_a_daemon_does_the_work_itself(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
-    monkeypatch.setattr(workers.multiprocessing.current_process(), "daemon", True)
-    assert set(workers.in_processes(lambda _: os.getpid(), range(9))) == {os.getpid()}
-
-
-def test_the_input_is_read_only_a_little_ahead(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
-    items = iter(range(1000))
-    assert next(workers.in_threads(str, items)) == "0"
-    assert next(items) == 5
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert set(ordered_map(lambda _: os.getpid(), range(9), 2)) == {os.getpid()}
