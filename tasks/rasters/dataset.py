@@ -20,7 +20,7 @@ _DRIVERS = [
     *("SRTMHGT", "DTED", "USGSDEM", "BT", "HF2", "SIGDEM", "SAGA", "RST", "RRASTER", "PCRaster"),
     *("PNG", "JPEG", "GIF", "BMP", "WEBP"),
 ]
-#: The most that a raster in a zip may unpack to. It is read in place, never written out.
+#: The most that a raster in a zip may unpack to.
 MAX_UNZIPPED = 64 * 2**30
 
 
@@ -54,16 +54,17 @@ def open_dataset(file: Path, variable: str | None) -> DatasetReader:
     return _open(file, by_name[_choose(file, list(by_name), variable)])
 
 
-def open_address(address: str) -> DatasetReader:
+def _open_address(address: str) -> DatasetReader:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)  # refused later, with a fix
         # `rasterio.open` takes one driver, and its reader a list.
-        return DatasetReader(address, driver=_DRIVERS)
+        # The valid range is applied later, so that `nodata` and `classes` can overrule it.
+        return DatasetReader(address, driver=_DRIVERS, **{"@HONOUR_VALID_RANGE": "NO"})
 
 
 def _open(file: Path, address: str) -> DatasetReader:
     try:
-        return open_address(address)
+        return _open_address(address)
     except RasterioIOError as error:
         raise InputError(
             f"{file}: not a raster that can be read ({error}). If it is cut short, copy it again. "

@@ -20,7 +20,7 @@ from topolocate.schemas.errors import InputError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.rasters.dataset import open_dataset
-from topolocate.tasks.rasters.netcdf import missing_values, true_transform
+from topolocate.tasks.rasters.netcdf import Conventions, read_conventions
 
 #: The most pixels in a raster: about the world at 100 m.
 MAX_PIXELS = 10**11
@@ -46,9 +46,11 @@ def open_surface(file: Path, settings: RasterSettings) -> Iterator[Surface]:
     with rasterio.Env(**_GDAL), open_dataset(file, settings.variable) as dataset:
         band = _band(file, dataset, settings)
         _check_size(file, dataset, band)
-        transform = true_transform(dataset)
+        conventions, t = read_conventions(file, dataset, band), dataset.transform
+        swapped = conventions.transposed and not t.is_identity
+        transform = Affine(t.d, t.e, t.f, t.a, t.b, t.c) if swapped else t
         crs = _crs(file, dataset, transform, settings)
-        read = _reader(file, dataset, band, settings)
+        read = _reader(file, dataset, band, settings, conventions)
         yield Surface(dataset.height, dataset.width, transform, crs, read, dataset.units[band - 1])
 
 
@@ -116,13 +118,13 @@ def _crs(file: Path, dataset: DatasetReader, transform: Affine, settings: Raster
 
 
 def _reader(
-    file: Path, dataset: DatasetReader, band: int, settings: RasterSettings
+    file: Path, dataset: DatasetReader, band: int, settings: RasterSettings, cf: Conventions
 ) -> Callable[[slice, slice], NDArray[np.floating]]:
     classes = settings.classes or ()
     nodata = settings.nodata
     if nodata is None:
         # A code that the user names as a class is one, even if the file calls it nodata.
-        own = (dataset.nodatavals[band - 1], *missing_values(dataset, band))
+        own = (dataset.nodatavals[band - 1], *cf.missing)
         nodata = tuple({code for code in own if code is not None and code not in classes})
     masked = MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]
     scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
@@ -134,6 +136,9 @@ def _reader(
             missing = ~np.isfinite(stored)
             if settings.nodata is None and stored.dtype.kind == "f":
                 missing |= np.abs(stored) > _MARKER
+            for limit, beyond in ((cf.lowest, np.less), (cf.highest, np.greater)):
+                if settings.nodata is None and limit is not None:
+                    missing |= beyond(stored, limit) & ~np.isin(stored, classes)
             if masked:
                 missing |= dataset.read_masks(band, window=window) == 0
         except RasterioIOError as error:

@@ -363,6 +363,6 @@ def test_settings_that_cannot_work_are_refused(settings, message):
 def test_wiring_imports_nothing_heavy():
     code = (
         "import sys, topolocate.tasks.rasters.jobs, topolocate.tasks.io.fetch;"
-        "print({'rasterio', 'pyproj', 'scipy', 'healpy', 'pycurl'} & set(sys.modules))"
+        "print({'rasterio', 'pyproj', 'scipy', 'healpy', 'httpx', 'netCDF4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
