@@ -98,7 +98,7 @@ class Network(keras.Model):
         for number, column in enumerate(self.columns):
             nodata = np.where(np.isnan(column), -1e9, 0).astype("float32")
             values = np.nan_to_num(column)[:, None]
-            outputs[f"property_{number}"] = losses.interpolate(logits + nodata, values)
+            outputs[f"property_{number}"] = losses.interpolate(ops.add(logits, nodata), values)
         return outputs
 
     def probabilities(self, inputs: Mapping[str, np.ndarray]) -> Floats:

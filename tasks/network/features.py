@@ -1,6 +1,7 @@
 """Stream a network's inputs from the disk. Instances are numbered on through several corpora."""
 
 from collections.abc import Iterable, Sequence
+from io import FileIO
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -10,7 +11,7 @@ from topolocate.models.network.batches import Inputs, Rows, by_paragraph, pack, 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.network import KINDS
 from topolocate.tasks.io.store import read_json, read_rows, read_table
-from topolocate.tasks.network.shards import Shard, open_shards
+from topolocate.tasks.network.shards import Shard, open_shards, read_row_range
 
 Span = tuple[str, int, int]
 
@@ -49,16 +50,13 @@ class PooledFeatures:
         return shuffled(len(rows), size, rng)
 
     def inputs(self, rows: Rows) -> Inputs:
-        # Rows are read, not mapped: a fault maps its neighbours too, and all count as memory.
         features = np.empty((len(rows), self.width), "<f2")
         corpora = self.firsts.searchsorted(rows, "right") - 1
         for corpus in np.unique(corpora):
-            with self.files[corpus].open("rb", buffering=0) as file:
-                for position in np.flatnonzero(corpora == corpus):
-                    row = features[position]
-                    file.seek((rows[position] - self.firsts[corpus]) * row.nbytes)
-                    if file.readinto(row.data) != row.nbytes:
-                        raise InputError(f"{file.name}: cut short. Run with --force pool.")
+            with FileIO(self.files[corpus]) as file:
+                for at in np.flatnonzero(corpora == corpus):
+                    row = rows[at] - self.firsts[corpus]
+                    read_row_range(file, row, features[at : at + 1], "pool")
         return {"features": features}
 
 

@@ -108,7 +108,10 @@ class SavedNetwork:
             toponyms, answers, likeliest, probabilities, strict=True
         ):
             regions = np.column_stack([cells.lat[best], cells.lon[best], row[best]]).tolist()
-            yield Prediction(*toponym, *answer), [Region(*region) for region in regions]
+            yield (
+                Prediction(*toponym, *answer, method="network"),
+                [Region(*region) for region in regions],
+            )
 
     def _answer_texts(self, documents: Sequence[Document]) -> list[Answer]:
         """Run the pipeline's own steps in a scratch folder, so that the answers are the same."""

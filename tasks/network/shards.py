@@ -1,6 +1,7 @@
 """Ragged float16 shards: the vectors of one list of windows, end to end with no padding."""
 
 from collections.abc import Iterable, Mapping
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,15 @@ def write_shard(
     write_json(out / "shard.json", {"width": width, "windows": windows, "tokens": total})
 
 
+def read_row_range(file: FileIO, first: int, rows: np.ndarray, stage: str) -> np.ndarray:
+    """Fill `rows` from a file of such rows, starting at its row `first`."""
+    # Read, not mapped: a fault maps its neighbours too, and all count as the process's memory.
+    file.seek(first * rows[0].nbytes)
+    if file.readinto(rows.data) != rows.nbytes:
+        raise InputError(f"{file.name}: cut short. Run with --force {stage}.")
+    return rows
+
+
 class Shard:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -34,14 +44,10 @@ class Shard:
         self.first, self.tokens = index["first"].to_numpy(), index["tokens"].to_numpy()
 
     def read(self, row: int) -> Embedded:
-        # Windows are read, not mapped: the pages of a map count as the process's memory.
         def window(name: str, dtype: str, width: int) -> np.ndarray:
             values = np.empty((self.tokens[row], width), dtype)
-            with (self.folder / name).open("rb", buffering=0) as file:
-                file.seek(self.first[row] * values[0].nbytes)
-                if file.readinto(values.data) != values.nbytes:
-                    raise InputError(f"{file.name}: cut short. Run with --force embed.")
-            return values
+            with FileIO(self.folder / name) as file:
+                return read_row_range(file, self.first[row], values, "embed")
 
         return Embedded(window("vectors.f16", "<f2", self.width), window("offsets.i32", "<i4", 2))
 

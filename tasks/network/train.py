@@ -138,6 +138,7 @@ def _warn_if_slow(
     warn_if_slow(
         f"Training for up to {epochs} epochs",
         tokens * flops,
-        "A GPU, fewer `units` or fewer `epochs` is faster. A stopped run keeps its epochs.",
+        "A GPU with KERAS_BACKEND=torch, fewer `units` or fewer `epochs` is faster. "
+        "A stopped run keeps its epochs.",
         on_gpu=keras_has_gpu(),
     )

@@ -222,6 +222,7 @@ def test_paper_elmo_with_no_wikipedia_link(tmp_path, data, caplog, monkeypatch):
     assert -90 <= found.lat <= 90
     assert "No Wikipedia link" in caplog.text
     assert "Training for up to 2 epochs will take roughly" in caplog.text
+    assert "KERAS_BACKEND=torch" in caplog.text
 
 
 @pytest.mark.parametrize("library", ["torch", "tensorflow"])
@@ -279,20 +280,45 @@ def test_the_published_schedule_and_stopping():
     assert has_stalled(history, paper.patience)
 
 
-def test_training_on_torch_needs_no_tensorflow_healpy_or_prefect(bench, tmp_path, monkeypatch):
-    calls, run = [], cache._run
-    monkeypatch.setattr(cache, "_run", lambda call, out: calls.append(call) or run(call, out))
-    Schedule(bench.cache, Request(force="train")).complete([bench.fit(PAPER)])
-    script = f"""
+ON_TORCH = """
 import os, sys
 from pathlib import PosixPath
 os.environ["KERAS_BACKEND"] = "torch"
 sys.modules.update(tensorflow=None, healpy=None, prefect=None)
 from topolocate.schemas.network import *
+from topolocate.tasks.network.saved import predict_network
 from topolocate.tasks.network.train import train_network
-train_network(PosixPath({str(tmp_path)!r}), **{calls[-1].arguments!r})
+for out, training, testing in {jobs!r}:
+    train_network(out, **training)
+    predict_network(out, **testing | dict(model=out))
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
-    first, last = read_json(tmp_path / "summary.json")["history"]["total"]
-    assert last < first
-    assert load(tmp_path).settings == PAPER  # and another backend reads its weights
+
+
+def test_every_network_runs_on_torch_with_no_tensorflow_healpy_or_prefect(
+    bench, tmp_path, monkeypatch
+):
+    calls, run = [], cache._run
+    monkeypatch.setattr(cache, "_run", lambda call, out: calls.append(call) or run(call, out))
+
+    rasters = {"height": write_raster(tmp_path / "height.tif", np.array([[9, 100], [400, -1]]))}
+    train = part(rows(WEATHER[:5]), rows(WEATHER), rasters)
+    links = replace(LINKS, corpus=replace(LINKS.corpus, rasters=rasters))
+    jobs, steps = [], ("train", "predict")
+    for settings in (FAST, PAPER):
+        fitted = bench.fit(settings, train, links, geo=True)
+        job = predict("test", fitted, TEST, bench.encoder, settings)
+        Schedule(bench.cache, Request(force=steps)).complete([job])
+        training, tested = ({c.step.stage: c.arguments for c in calls}[s] for s in steps)
+        for pretrain in (False, True):
+            (out := tmp_path / f"{settings.architecture}-{pretrain}").mkdir()
+            jobs.append((out, training | {"pretrain": pretrain}, tested))
+    subprocess.run([sys.executable, "-c", ON_TORCH.format(jobs=jobs)], check=True)
+
+    for out, _, tested in jobs:
+        history = read_json(out / "summary.json")["history"]
+        assert "height (sd)" in history and history["total"][-1] < history["total"][0]
+        # TensorFlow reads the weights, and gives the answers that torch gave.
+        again = load(out).answer(tested["documents"], tested["embedding"])
+        for (found, _), row in zip(again, read_rows(out / "answers.parquet"), strict=True):
+            assert (found.lat, found.lon) == pytest.approx((row["lat"], row["lon"]), abs=0.01)
+            assert row["method"] == "network"
