@@ -1,6 +1,7 @@
 """The pages as Chromium shows them."""
 
 import csv
+import json
 import math
 import random
 import re
@@ -454,6 +455,66 @@ def test_the_download_carries_on_earlier_corrections_and_a_reload_loses_none(bro
             {"text": "Gone", "lat": "0", "lon": "-1.5", "doc_id": "z", "start": "0"},
             {"text": "Paris", "place_id": "2988507"},
         ]
+
+
+def test_a_correction_made_on_the_page_holds_in_the_next_run(browser, tmp_path, command):
+    texts = {
+        "007": "😀 We left Paris for Salem, and came back to Paris.",
+        "=b": "Salem is far from Nan, and Turkey was served.",
+        "NA": "Paris and TURKEY, then Zzyzzyva\nCreek.",
+    }
+    names = r"Paris|Salem|Nan|(?i:Turkey)|Zzyzzyva\sCreek"
+    source, page_file = tmp_path / "letters.jsonl", tmp_path / "letters.html"
+    with source.open("w") as file:
+        for id, text in texts.items():
+            spans = [{"start": m.start(), "end": m.end()} for m in re.finditer(names, text)]
+            print(json.dumps({"id": id, "text": text, "toponyms": spans}), file=file)
+
+    def resolve():
+        assert command("resolve", source, "-w", tmp_path, "-o", page_file).exit_code == 0
+        rows = map(json.loads, command("resolve", source, "-w", tmp_path).stdout.splitlines())
+        return {(row["doc_id"], row["start"]): row for row in rows}
+
+    def pick(toponym, scope):
+        page.click(f"[data-row='{toponym}']")
+        page.check(f"#scope-{scope}")
+
+    before = resolve()
+    with opened(browser, page_file) as page:
+        page.select_option("#order", "texts")
+        pick(1, 2)  # Salem, everywhere: the first alternative
+        salem = page.evaluate(f"{MAP}.pins[1]")
+        page.click("#choice-2")
+        pick(5, 2)
+        page.click("#choice-X")
+        pick(2, 0)  # the second Paris alone: a place_id
+        page.fill("#own", "4717560")
+        page.press("#own", "Enter")
+        pick(8, 1)  # a name that no gazetteer has: a click on the Atlantic
+        page.evaluate(f"{MAP}.fit([{{lat: 30, lon: -45}}])")
+        page.mouse.click(*pixel(page, 30, -45))
+        page.click(".offer")
+        pick(4, 1)
+        page.click("#choice-1")
+        saved = downloaded(page, tmp_path / "corrections.csv")
+
+    after = resolve()
+    points = {
+        ("007", 20): (salem["lat"], salem["lon"]),
+        ("=b", 0): (salem["lat"], salem["lon"]),
+        ("007", 44): (33.66, -95.56),
+        ("NA", 23): (30, -45),
+        ("=b", 18): (before["=b", 18]["lat"], before["=b", 18]["lon"]),
+    }
+    assert {key for key, row in after.items() if row["method"] == "correction"} == set(points)
+    for key, point in points.items():
+        assert (after[key]["lat"], after[key]["lon"]) == pytest.approx(point, abs=0.03)
+    assert after["007", 20]["place_id"] != before["007", 20]["place_id"]
+    assert set(before) - set(after) == {("=b", 27), ("NA", 10)}  # both turkeys
+    with opened(browser, page_file) as page:  # the new page hands on all five
+        page.select_option("#show", "corrected")
+        assert page.inner_text("#count") == "5 of 7 toponyms"
+        assert downloaded(page, tmp_path / "again.csv") == saved
 
 
 def test_the_percentages_of_one_answer_agree(browser, tmp_path):
