@@ -50,6 +50,7 @@ class Ledger:
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
     readers: set[str] = field(default_factory=set)
+    fitting: int = 0  # documents whose offsets fit as they were given
     doubts: int = 0  # spans that begin or end inside a word, with no name to confirm them
     first_doubt: str = ""
     position: int = 0  # of the next document. A refused one keeps its place.

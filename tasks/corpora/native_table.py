@@ -1,6 +1,7 @@
 """The native corpus as a table, a row for each toponym. With no span columns it is raw text."""
 
 import hashlib
+import re
 from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -31,7 +32,11 @@ def recognises(source: InputFile, text_columns: Sequence[str] = ()) -> bool:
     if suffix(source.path) in (".csv", ".tsv"):
         return True
     texts = text_columns or ["text"]
-    header = find_header(source.head[:8192], dict.fromkeys(texts, ()) | _COLUMNS, texts)
+    head, names = source.head[:8192], text_columns or ("text", *DOCUMENT["text"])
+    letters = re.sub(r"[\W_]+", "", head.casefold())
+    if not any(spelling(name) in letters for name in names):  # most prose need not be parsed
+        return False
+    header = find_header(head, dict.fromkeys(texts, ()) | _COLUMNS, texts)
     if not header.columns.keys() & texts:
         return False
     # Prose may have "text" between two commas. A header has little besides column names.
@@ -63,17 +68,21 @@ def _is_span(record: Record) -> bool:
     return not 1000 <= start < end <= 2100 or (is_name and is_whole(text, start, end))
 
 
-def _span_columns(header: Header, records: Iterator[Record]) -> set[str]:
+def _span_columns(header: Header, records: Iterator[Record], keep: Sequence[str]) -> set[str]:
     """Which of start, end and toponym mark toponyms, in a table of texts to resolve."""
     headers = {c: header.names[header.columns[c][0]] for c in _SPAN if c in header.columns}
     marking = {c for c, name in headers.items() if spelling(name) not in _AMBIGUOUS}
+    # To keep a doubtful column by name says that it is the user's own data.
+    kept = {columns.find(name, header.names) for name in keep}
+    headers = {c: name for c, name in headers.items() if c in marking or name not in kept}
     if marking == headers.keys():
         return marking
     sample: list[Record] = []
     with suppress(InputError):  # the reading proper reports it
         sample.extend(islice(records, _SAMPLE))
-    dated = [r for r in sample if any(r.values.get(c) not in (None, "") for c in _SPAN[:2])]
-    if sum(map(_is_span, dated)) > len(dated) / 2:
+    offsets = header.columns.keys() & {"start", "end"}
+    dated = [r for r in sample if any(r.values.get(c) not in (None, "") for c in offsets)]
+    if offsets <= headers.keys() and sum(map(_is_span, dated)) > len(dated) / 2:
         return set(headers)
     # A column of place names marks toponyms if each is in its text, and the table is otherwise
     # like a corpus: with coordinates, or with several rows to a document.
@@ -165,7 +174,9 @@ def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
             f"{source.name}: no column named text. The columns are {listed(header.names)}. "
             + ("Rename the one with the text." if ledger.corpus else "Give --text-column NAME.")
         )
-    marking = header.columns.keys() & _SPAN if ledger.corpus else _span_columns(header, preview())
+    marking = header.columns.keys() & _SPAN
+    if not ledger.corpus:
+        marking = _span_columns(header, preview(), settings.keep)
     usual = {"text": settings.text_column, "id": settings.id_column}
     read = {*marking, *(column for column, named in usual.items() if not named)}
     check_header(source.name, header, header.columns if ledger.corpus else read)

@@ -111,6 +111,7 @@ def recount(text: str, marks: list[Mark], ledger: Ledger) -> list[Mark]:
     """
     misfit = next((mark for mark in marks if not _fits(text, mark)), None)
     if misfit is None:
+        ledger.fitting += any(mark.start is not None for mark in marks)
         return marks
     for reason, shift in _shifts(text):
         moved = [_moved(mark, shift) for mark in marks]
@@ -120,6 +121,8 @@ def recount(text: str, marks: list[Mark], ledger: Ledger) -> list[Mark]:
         ):
             ledger.repaired[reason] += sum(a != b for a, b in zip(marks, moved, strict=True))
             return moved
+    if ledger.fitting and not misfit.text:  # the corpus counts from 0, and this span cuts a word
+        return marks
     if all(_fits(text, _moved(mark, lambda start, end: (start - 1, end - 1))) for mark in marks):
         raise InputError(
             f"{misfit.where}: the span {misfit.start}..{misfit.end} is "

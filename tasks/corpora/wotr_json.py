@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from topolocate.schemas.records import Split
+from topolocate.tasks.corpora import native
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Record
@@ -20,7 +21,7 @@ _SPLITS: dict[str, Split] = {"wotr-topo-train": "train", "wotr-topo-test": "test
 
 def recognises(source: InputFile) -> bool:
     signed = '"named_entities"' in source.head and '"char_start"' in source.head
-    return source.head.lstrip().startswith(("[", "{")) and signed
+    return signed and native.recognises(source)
 
 
 def _centre(shapes: list[dict[str, Any]]) -> tuple[float, float]:

@@ -13,7 +13,10 @@ _OPENING = ("(", "[", "{", "$")
 
 
 def recognises(source: InputFile) -> bool:
-    return root_tag(source) in ("doc", "corpus") and "<PLACE " not in source.head
+    if root_tag(source) not in ("doc", "corpus") or "<PLACE " in source.head:
+        return False
+    # Its words are all in attributes. Other formats put prose inside the same elements.
+    return "tok=" in source.head or not re.search(r">\s*+[^<]", source.head)
 
 
 def _gold(toponym: Element, ledger: Ledger) -> tuple[float, float] | None:

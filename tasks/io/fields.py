@@ -22,6 +22,7 @@ _POINT: Columns = {
 _BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
 #: JSON can hold half of an emoji, as in a cut tweet. UTF-8, and so Parquet, cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SIGNS = str.maketrans("−–－,．", "---..")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ \xa0\u202f])\d{3})(?:\1\d{3})*")
 _DEGREES = re.compile(
     r"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?(?P<degrees>\d+(?:\.\d+)?)\s*
@@ -104,7 +105,7 @@ def parse_degrees(text: str, hemispheres: str) -> float | None:
 
 def _plain_number(text: str) -> str:
     # A leading apostrophe is how spreadsheets keep "-95.56" from being taken for a formula.
-    return text.strip().removeprefix("'").replace("−", "-").replace("–", "-").replace(",", ".")
+    return text.strip().removeprefix("'").translate(_SIGNS)
 
 
 @dataclass(frozen=True, slots=True)

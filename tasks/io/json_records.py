@@ -14,7 +14,9 @@ Records = Iterator[tuple[str, Any]]
 
 # Not strict: a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
-_BETWEEN = re.compile(r"[\s,\ufeff]*")
+#: A line that starts so is a comment, or the fence of a Markdown block.
+_NOTES = ("#", "//", "```")
+_BETWEEN = re.compile(rf"(?:[\s,\ufeff]+|(?:{'|'.join(_NOTES)})[^\r\n]*)*+")
 
 
 def _skip(text: str, at: int) -> int:
@@ -45,7 +47,7 @@ def read_lines(
         where = f"{name}, line {number}"
         try:
             text, at = line.decode().removeprefix("\ufeff").strip(), 0
-            if not text or text.startswith(("#", "//", "```")):
+            if not text or text.startswith(_NOTES):
                 check_blanks(name, blanks := blanks + 1, number)
                 continue
             # Files joined with no line end between them leave two records on a line.
@@ -65,8 +67,8 @@ def read_values(stream: BinaryIO, name: str) -> Records:
     """The items of an array, or values in a row. There is no way on after a broken one."""
     reader = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     buffer = reader.read(2**16)
-    in_array = buffer.lstrip().startswith("[")
-    at = buffer.index("[") + 1 if in_array else 0
+    in_array = buffer.startswith("[", at := _skip(buffer, 0))
+    at += in_array
     line, counted, ended = 1, 0, False
     while True:
         at = _skip(buffer, at)
@@ -100,7 +102,7 @@ def read_values(stream: BinaryIO, name: str) -> Records:
 
 def is_indented(head: str) -> bool:
     """Whether a file that starts like this spreads its records over lines, or is an array."""
-    return re.match(r"\s*(\[|\{[ \t]*[\r\n])", head) is not None
+    return re.match(r"\[|\{[ \t]*[\r\n]", head[_skip(head, 0) :]) is not None
 
 
 def read_json_records(

@@ -1,6 +1,5 @@
 """The rows of tables whose cells have types: workbooks and Parquet."""
 
-import re
 import warnings
 from collections.abc import Generator, Iterator
 from datetime import datetime, time
@@ -14,23 +13,20 @@ from topolocate.tasks.io.files import check_expansion, damaged
 
 Rows = Iterator[list[Any]]
 
-#: How a workbook stores a character that XML cannot hold, and Excel a carriage return.
-_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        value = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value)
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date()  # a workbook has no type for a day
-    return plain(value)
-
 
 def _sheet_rows(sheet: Any, name: str) -> Rows:
+    from openpyxl.utils.escape import unescape
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, datetime) and value.time() == time():
+            return value.date()  # a workbook has no type for a day
+        # Excel stores a carriage return as _x000D_.
+        return plain(unescape(value) if isinstance(value, str) else value)
+
     sheet.reset_dimensions()  # some programs declare too few rows
     with office.failures(name):
         for row in sheet.iter_rows(values_only=True):
-            yield [None if value is None else _cell(value) for value in row]
+            yield [None if value is None else cell(value) for value in row]
 
 
 def workbook_sheets(path: Path, name: str) -> Generator[tuple[str, Rows], None, None]:

@@ -23,6 +23,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from topolocate.schemas.errors import needs
+from topolocate.schemas.tables import ANSWERS
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.store import batched
 
@@ -35,6 +36,8 @@ SHEET_ROWS, CELL_LENGTH, DIGITS = 1_048_575, 32_767, 15
 
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@")
+#: A number that came as text, as all that is kept from a CSV does. It is left a number.
+_NEGATIVE = re.compile("-[0-9]+([.,][0-9]+)?")
 #: A workbook stores these as _xHHHH_: what XML cannot hold, and what would pass for that code.
 _TO_ESCAPE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _TYPES = (
@@ -75,10 +78,15 @@ def _inert(cell: Any) -> Any:
 
 
 def _csv(schema: pa.Schema, groups: Groups, target: BinaryIO) -> None:
-    names = schema.names
+    names, answers = schema.names, set(ANSWERS.names)
+
+    def cell(name: str, value: Any) -> Any:
+        kept = name not in answers and isinstance(value, str)
+        return value if kept and _NEGATIVE.fullmatch(value) else _inert(value)
+
     for rows in chain([[dict(zip(names, names, strict=True))]], groups):
         lines = io.StringIO()
-        csv.writer(lines).writerows([_inert(row.get(name)) for name in names] for row in rows)
+        csv.writer(lines).writerows([cell(name, row.get(name)) for name in names] for row in rows)
         target.write(lines.getvalue().encode())
         target.flush()
 

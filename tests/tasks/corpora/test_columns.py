@@ -240,3 +240,26 @@ def test_an_articles_own_elements_are_its_columns(tmp_path):
     path.write_text("<articles><article><feedid> 7 </feedid><text>A</text></article></articles>")
     assert read(path, context="feedid")[0][0].columns == {"feedid": "7"}
     assert "no column named feed. The columns are 'feedid'" in read(path, context="feed")[1][0]
+
+
+@pytest.mark.parametrize("keep", ["start", "End", "Start,End"])
+def test_a_column_that_is_kept_by_name_is_not_offsets(tmp_path, keep):
+    path = saved(tmp_path, "csv", [{"text": "In Oslo", "start": 3, "end": 7}])
+    [document], _ = read(path, keep=keep)
+    assert document.toponyms is None and list(document.columns) == keep.split(",")
+    assert read(path, keep="all")[0][0].toponyms == (Toponym(3, 7, "Oslo"),)
+
+
+def test_coordinates_in_full_width_digits(tmp_path):
+    row = {"text": "Lima", "toponym": "Lima", "lat": "－１２．０５", "lon": "７７．０４ W"}
+    [document] = iter_corpus(saved(tmp_path, "csv", [row]))
+    assert document.toponyms == (Toponym(0, 4, "Lima", -12.05, -77.04),)
+
+
+def test_one_span_that_cuts_a_word_does_not_show_offsets_from_1(tmp_path, caplog):
+    odd = {"text": "XWien.", "toponyms": [{"start": 1, "end": 6}]}
+    good = {"text": "In Oslo", "toponyms": [{"start": 3, "end": 7}]}
+    documents, errors = read(saved(tmp_path, "jsonl", [good, odd]))
+    assert not errors and documents[1].toponyms == (Toponym(1, 6, "Wien."),)
+    assert "cuts a word" in caplog.text
+    assert "seem to count from 1" in read(saved(tmp_path, "jsonl", [odd]))[1][0]

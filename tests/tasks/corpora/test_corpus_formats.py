@@ -115,6 +115,20 @@ def test_geovirus_counts_from_one(read):
     assert not ledger.repaired
 
 
+def test_geowebnews_with_a_negative_span(tmp_path):
+    tags = "".join(
+        f"<toponym><extractedName>{name}</extractedName><start>{at}</start><end>{at + len(name)}"
+        "</end><latitude>41</latitude><longitude>-73</longitude></toponym>"
+        for name, at in [("Virginia", -139), *(("Yale", 5 * n) for n in range(4))]
+    )
+    text, source = "Yale " * 4 + "Virginia" + "." * 131, tmp_path / "a.xml"
+    assert text[-139:-131] == "Virginia"  # it is not to be counted from the end
+    source.write_text(f"<articles><article><text>{text}</text>{tags}</article></articles>")
+    read_corpus(tmp_path, source=source)
+    counts = read_json(tmp_path / "counts.json")
+    assert (counts["located"], counts["dropped"]) == (4, {"span outside its text": 1})
+
+
 def test_geowebnews_keeps_the_located_twin(read):
     def tag(kind, point=""):
         return (

@@ -90,8 +90,8 @@ def test_no_text_is_lost_to_deep_nesting_or_an_early_end(tmp_path):
 
 
 def test_a_pdf(tmp_path, caplog):
-    content = pdf([b"Rain in Z\xfcrich and Spring-", b"field today"], [], [b"Oslo"])
-    text = "Rain in Zürich and Spring-\nfield today\n\nOslo"
+    content = pdf([b"In Z\xfcrich, Spring-", b"field and Baden-", b"Baden"], [], [b"Oslo"])
+    text = "In Zürich, Springfield and Baden-Baden\n\nOslo"
     assert read(tmp_path / "a.pdf", content) == ([text], [])
     assert "1 of 3 pages have no text" in caplog.text
     assert read(tmp_path / "a.pdf.gz", gzip.compress(content)) == ([text], [])

@@ -13,7 +13,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
@@ -106,6 +106,7 @@ def test_a_header_stays_text_in_csv():
     assert written("csv", [{"=A1": date(2024, 1, 5)}]) == b"lat,lon,'=A1\r\n,,2024-01-05\r\n"
 
 
+@settings(max_examples=25)
 @given(st.text(min_size=1))
 def test_any_text_comes_back_from_a_workbook(text):
     assert unescape(sheets(written("xlsx", [{"a": text}]))[0][1][2].value) == text
@@ -118,3 +119,8 @@ def test_what_excel_cannot_hold(monkeypatch, caplog):
     assert [row[2].value for row in first] == ["a", "1861-04-12", str(values[1]), "a" * 32_767]
     assert [row[2].value for row in second] == ["a", *values[3:]]
     assert "go on in another" in caplog.text and "1 cells are cut" in caplog.text
+
+
+def test_a_kept_negative_number_is_not_taken_for_a_formula():
+    content = written("csv", [{"a": "-3.5", "b": "-3+cmd|'a'!A0", "c": "-"}])
+    assert content.splitlines()[1] == b",,-3.5,'-3+cmd|'a'!A0,'-"

@@ -31,7 +31,8 @@ def saved(path, content):
 
 @pytest.mark.parametrize(
     "text",
-    ["One\r\ntwo\r\n", "[Wire] Oslo", "<b>Oslo</b>", "{sic} Oslo", "A text, they said, in Oslo"],
+    ["One\r\ntwo\r\n", "[Wire] Oslo", "<b>Oslo</b>", "{sic} Oslo", "A text, they said, in Oslo"]
+    + ['<doc id="1">\nOslo\n</doc>'],
 )
 def test_plain_text_is_kept_as_it_is(tmp_path, text):
     path = saved(tmp_path / "a.txt", text.encode("utf-8-sig"))
@@ -185,3 +186,9 @@ def test_any_bytes_give_documents_or_messages(tmp_path_factory, pieces, suffix):
     documents, errors = read(path)
     assert all(error.startswith(str(path)) for error in errors)
     assert all(d.text[t.start : t.end] == t.text for d in documents for t in d.toponyms or ())
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```", "// saved\r\n{}", "# [1]\n{}\n# end\n"])
+def test_a_json_array_between_notes(tmp_path, around):
+    content = around.format('[\n{"text": "# Oslo"}\n]').encode()
+    assert read(saved(tmp_path / "a.json", content)) == ([Document("0", "# Oslo")], [])
