@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from topolocate.schemas.errors import InputError
@@ -37,13 +38,18 @@ def _unlocated(source: Path) -> InputError:
     )
 
 
+def _only_typed(source: Path) -> bool:
+    """Beside other files, a workbook or Parquet is most often a copy of one of them."""
+    return all(is_typed(file) or file.is_empty for file in walk(source))
+
+
 def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
     unread: InputError | None = None
+    only_typed = cache(partial(_only_typed, source))
     for file in walk(source):
         if file.is_empty:
             ledger.dropped["empty file"] += 1
-        # Inside a folder, a workbook is most often what the table beside it was saved from.
-        elif format := (None if file.inner else TABLE) if is_typed(file) else format_of(file):
+        elif format := TABLE if is_typed(file) and only_typed() else format_of(file):
             ledger.readers.add(format.name)
             split = _split_of(file)
             drafts = format.read(file, ledger)

@@ -104,7 +104,7 @@ def _pdf(file: InputFile) -> str:
         log.warning(
             "%s: %d of %d pages have no text. Scans need OCR.", file.name, blank, len(pages)
         )
-    text = "\n\n".join(filter(None, pages)).replace("\r\n", "\n")
+    text = re.sub("\r\n?", "\n", "\n\n".join(filter(None, pages)))
     # PDFium writes U+FFFE for a hyphen that ends a line. Before a capital it belongs to the name.
     return re.sub("\ufffe(.?)", lambda rest: rest[1] if rest[1].islower() else f"-{rest[1]}", text)
 

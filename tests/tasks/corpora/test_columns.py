@@ -263,3 +263,11 @@ def test_one_span_that_cuts_a_word_does_not_show_offsets_from_1(tmp_path, caplog
     assert not errors and documents[1].toponyms == (Toponym(1, 6, "Wien."),)
     assert "cuts a word" in caplog.text
     assert "seem to count from 1" in read(saved(tmp_path, "jsonl", [odd]))[1][0]
+
+
+def test_a_corpus_folder_of_parquet(tmp_path):
+    for split in ("train", "test"):
+        row = {"id": split, "text": "Oslo", "toponym": "Oslo"}
+        saved(tmp_path, "parquet", [row]).rename(tmp_path / f"{split}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert [(d.id, d.split) for d in iter_corpus(tmp_path)] == [("test",) * 2, ("train",) * 2]
