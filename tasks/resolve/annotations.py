@@ -103,7 +103,8 @@ def _with_refs(markup: Markup, answers: list[Prediction], name: str) -> bytes:
             unmarked += 1
     if unmarked:
         log.warning("%s: %d names cross the markup, and are left unmarked.", name, unmarked)
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for at, text in sorted(insertions, key=lambda insertion: insertion[0]):
         pieces += markup.element[done:at], text.encode(markup.encoding)
         done = at
@@ -115,7 +116,8 @@ def _escaped(text: str) -> str:
 
 
 def _new_tei(document: Document, answers: list[Prediction]) -> bytes:
-    pieces, done, text = [], 0, document.text
+    pieces: list[str] = []
+    done, text = 0, document.text
     for answer in answers:
         if answer.start >= done:
             name = _escaped(text[answer.start : answer.end])
