@@ -17,25 +17,25 @@ class _Table(dict[Hashable, int]):
         return self.setdefault(value, len(self))
 
 
-def _place(id: str | None, names: Iterable[str | None], kind: str | None, *point: float) -> tuple:
+def _place(
+    id: str | None, names: Iterable[str | None], kind: str | None, km: float | None, *point: float
+) -> tuple:
     label = ", ".join(dict.fromkeys(filter(None, names)))
-    return id or None, label, kind, *(round(degrees, 5) for degrees in point)
+    return id or None, label, kind, round(km or 0), *(round(degrees, 5) for degrees in point)
 
 
 def _answer(found: Prediction) -> tuple | None:
     if found.lat is None or found.lon is None:
         return None
     names = found.place_name, found.admin2, found.admin1, found.country
-    # A borrowed point has the id of the place that lent it, which is not the name's own.
-    id = None if found.method == "context" else found.place_id
-    return _place(id, names, found.kind, found.lat, found.lon)
+    return _place(found.place_id, names, found.kind, found.radius_km, found.lat, found.lon)
 
 
 def _alternative(other: Alternative) -> tuple:
     if place := other.place:
         names = place.name, place.admin2, place.admin1, place.country
-        return _place(place.id, names, place.kind, other.lat, other.lon)
-    return _place(None, [other.name], None, other.lat, other.lon)
+        return _place(place.id, names, place.kind, place.radius_km, other.lat, other.lon)
+    return _place(None, [other.name], None, None, other.lat, other.lon)
 
 
 def _thousandths(share: float) -> float:

@@ -5,7 +5,7 @@
   const source = byId("data").textContent, data = JSON.parse(source);
   const CONTENDER = 0.05; // an alternative this likely is brought into sight with the answer
   const PASSAGE = 100; // a long text is shown this many toponyms at a time
-  const places = data.places.map(([id, name, kind, lat, lon]) => ({ id, name: name || degrees(lat, lon), kind, lat, lon }));
+  const places = data.places.map(([id, name, kind, radius, lat, lon]) => ({ id, name: name || degrees(lat, lon), kind, radius, lat, lon }));
   const placesById = new Map(places.map((place) => [place.id, place]));
   const keys = new Map(), toponyms = [];
   const documents = data.documents.map(([id, text, found]) => {
@@ -218,7 +218,9 @@
       if (row && point && !pins.some(({ tone }) => tone === "fixed")) {
         pins.unshift({ ...point, tone: "fixed", name: toponym.text, label: [target(row)] });
       }
-      return { pins, frame: pins.filter(({ likely, tone }) => likely || tone === "fixed" || !toponym.place) };
+      // The whole of an area, since the few miles around a country's point have nothing to know it by.
+      const ends = ({ lat, lon, radius = 0 }) => [-1, 1].map((way) => ({ lat: lat + (way * radius) / 111, lon }));
+      return { pins, frame: pins.filter(({ likely, tone }) => likely || tone === "fixed" || !toponym.place).flatMap(ends) };
     },
 
     miss({ lat, lon }) {

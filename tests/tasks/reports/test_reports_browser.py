@@ -517,6 +517,14 @@ def test_a_correction_made_on_the_page_holds_in_the_next_run(browser, tmp_path, 
         assert downloaded(page, tmp_path / "again.csv") == saved
 
 
+def test_a_picked_country_is_mapped_whole(browser, tmp_path):
+    found = [Prediction("d", 0, 4, "Chad", 15, 19, 0.9, radius_km=640)]
+    with opened(browser, review(tmp_path, [(Document("d", "Chad"), found)])) as page:
+        page.click(".row")
+        *_, south, north = view(page)
+        assert 0 < south < 9.2 and 20.8 < north < 30
+
+
 def test_the_percentages_of_one_answer_agree(browser, tmp_path):
     draw = random.Random(0).random
     far = [Alternative("far", 10 * n, 90, draw()) for n in range(4)]
