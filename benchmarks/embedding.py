@@ -10,7 +10,7 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from stopwatch import Stopwatch
 
 from topolocate.models.encoders.transformer import Transformer
 from topolocate.models.encoders.windows import cut_windows
-from topolocate.schemas.network import KINDS, WINDOWS, EncoderSettings, WindowSettings
+from topolocate.schemas.network import KINDS, WINDOWS, EncoderSettings, Precision, WindowSettings
 from topolocate.tasks.corpora.read import read_corpus
 from topolocate.tasks.io.store import read_documents, read_table, write_table
 from topolocate.tasks.network.embed import embed
@@ -58,6 +58,12 @@ def padded_bytes(encoder: Transformer, mentions: list[list[str]]) -> int:
     return len(mentions) * longest * encoder.width * 4
 
 
+def cosines(plain: Transformer, tuned: Transformer, texts: list[str]) -> torch.Tensor:
+    """How near each token's two vectors are."""
+    a, b = (np.concatenate([w.vectors for _, w in sorted(e.embed(texts))]) for e in (plain, tuned))
+    return torch.cosine_similarity(torch.from_numpy(a).float(), torch.from_numpy(b).float())
+
+
 def embed_sample(file: Path, settings: EncoderSettings, bare: Stopwatch, every: int) -> np.ndarray:
     """The `embed` step on every nth window of a list, scaled to the whole list by its characters.
 
@@ -80,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--encoder", default=EncoderSettings().encoder)
-    parser.add_argument("--precision", choices=["auto", "float32"], default="auto")
+    parser.add_argument("--precision", choices=get_args(Precision), default="auto")
     parser.add_argument("--sample", type=int, default=120, help="mentions timed the paper's way")
     parser.add_argument("--every", type=int, default=10, help="embed every nth distinct window")
     arguments = parser.parse_args()
@@ -94,8 +100,10 @@ def main() -> None:
         out = Path(folder)
         read_corpus(out, source=arguments.corpus)
         mentions = centred_windows(out, plain)
-        chosen = np.random.default_rng(0).permutation(len(mentions))[: arguments.sample]
-        sample = [mentions[index] for index in chosen]
+        # Evenly spaced in length, which gives the mean cost more surely than a random draw.
+        by_length = sorted(mentions, key=lambda texts: sum(map(len, texts)))
+        middles = (np.arange(arguments.sample) + 0.5) * len(mentions) / arguments.sample
+        sample = [by_length[int(index)] for index in middles]
         the_papers_way(plain, sample[:2])  # to warm up
         # Half goes before and half after, so that a change in the machine's load counts for both.
         paper = the_papers_way(plain, sample[::2])
@@ -112,7 +120,11 @@ def main() -> None:
     ours = cutting + embedding
     padded = padded_bytes(plain, mentions)
 
-    print(f"{settings.encoder}, {tuned.model.dtype} on {tuned.device}")
+    cosine = cosines(plain, tuned, [text for mention in sample[::5] for text in mention[:2]])
+
+    kind = "int8" if settings.precision == "int8" else tuned.model.dtype
+    print(f"{settings.encoder}, {kind} on {tuned.device}")
+    print(f"cosine with float32: mean {cosine.mean():.4f}, lowest {cosine.min():.3f}")
     print(f"{len(mentions):,} mentions, {tokens:,.0f} tokens in distinct windows")
     print(f"topolocate       {ours:7.1f} s   {tokens / ours:,.0f} tokens a second")
     print(f"the paper's way  {paper:7.1f} s   {paper / ours:.1f} times as long")

@@ -12,7 +12,7 @@ from topolocate.schemas.tables import POINT, SPAN, table_schema
 KINDS = ("mention", "sentence", "paragraph")
 
 Layer = int | Literal["default", "mean"]
-Precision = Literal["auto", "float32"]
+Precision = Literal["auto", "float32", "int8"]
 
 
 class WindowSettings(Settings):
@@ -40,7 +40,7 @@ class EncoderSettings(WindowSettings):
         description='A layer\'s number or "mean"; by default the last, and for ELMo the mean',
     )
     precision: Precision = Field(
-        "auto", description='"auto" embeds in bfloat16 where the hardware has it'
+        "auto", description='"auto" is bfloat16 where the hardware has it; "int8" is for a CPU'
     )
 
     @property

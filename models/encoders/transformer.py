@@ -48,7 +48,7 @@ class Transformer:
             raise SettingsError(f"encoder_layer is {layer}, but {source} has layers 0 to {layers}.")
         self.layer = layer
         self.width: int = self.tokeniser.config.hidden_size
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
         # On a CPU, small batches stay in the cache; a GPU needs large ones to be kept busy.
         self.batch_tokens = 32_768 if self.device == "cuda" else 1024
         # Padding changes how bfloat16 rounds, so a vector would depend on the rest of its batch.
@@ -60,6 +60,10 @@ class Transformer:
         model = hub.pretrained(transformers.AutoModel, source, **options)
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
+        if precision == "int8":
+            from topolocate.models.encoders.quantised import Int8Model
+
+            model = Int8Model(model)
         self.model = model.to(self.device).eval()
 
     def embed(self, texts: Sequence[str]) -> Iterator[tuple[int, Embedded]]:

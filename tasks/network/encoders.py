@@ -6,6 +6,7 @@ from pathlib import Path
 
 from topolocate.models import hub
 from topolocate.models.encoders.encoder import Encoder, Tokeniser
+from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.network import Layer, Precision
 from topolocate.tasks.network.elmo import find_elmo, is_elmo
 
@@ -50,6 +51,8 @@ def _load_encoder(encoder: str | Path, layer: Layer, precision: Precision, _: ob
     if is_elmo(str(encoder)):
         from topolocate.models.encoders.elmo_encoder import ElmoEncoder
 
+        if precision == "int8":
+            raise SettingsError('precision "int8" is for BERT-like encoders, not ELMo. Use "auto".')
         return ElmoEncoder(*find_elmo(str(encoder)), layer)
     from topolocate.models.encoders.transformer import Transformer
 

@@ -72,6 +72,39 @@ def test_bfloat16_is_used_where_it_is_native(bert, monkeypatch):
     np.testing.assert_allclose(a.vectors, b.vectors, atol=0.1)
 
 
+def vectors(encoder, texts):
+    return [window.vectors for _, window in sorted(encoder.embed(texts))]
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "xlm-roberta"])
+def test_int8_is_near_float32_and_the_same_in_any_batch(tmp_path, bert, kind):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    sizes = {"vocab_size": 2000, "hidden_size": 32, "intermediate_size": 64, "pad_token_id": 0}
+    config = transformers.AutoConfig.for_model(
+        kind, num_hidden_layers=2, num_attention_heads=2, **sizes
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModel.from_config(config)
+    for weights in model.parameters():  # fresh biases are zero, which would hide a lost one
+        weights.data += 0.15 * torch.randn_like(weights)
+    model.save_pretrained(folder)
+    texts = ["a b c", "d e f", *TEXTS[:4]]
+    for layer in ("default", 0, 1, "mean"):
+        full = np.concatenate(vectors(load_encoder(folder, layer, "float32"), texts))
+        together = vectors(reduced := load_encoder(folder, layer, "int8"), texts)
+        np.testing.assert_allclose(np.concatenate(together), full, atol=0.12)
+        assert np.array_equal(np.concatenate(together), full) == (layer == 0)
+        assert np.array_equal(vectors(reduced, texts[1:2])[0], together[1])
+
+
+def test_int8_refuses_layers_that_are_not_berts(tmp_path, bert):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    transformers.AutoConfig.from_pretrained(folder, hidden_act="relu").save_pretrained(folder)
+    for encoder in (folder, "elmo"):
+        with pytest.raises(SettingsError, match='"int8" .*BERT.*Use "auto"'):
+            load_encoder(encoder, "default", "int8")
+
+
 def test_on_a_cpu_no_window_is_padded(bert, monkeypatch):
     from topolocate.models.encoders import transformer
 
