@@ -28,6 +28,22 @@ class DraftPlace:
     demonyms: set[str] = field(default_factory=set)
     spellings: int = 0  # how many names GeoNames has for it, in all languages
     english: set[str] = field(default_factory=set)  # the names under which it is well known
+    languages: dict[str, set[str]] = field(default_factory=dict)  # by name, where known
+    iso_code: str | None = None
+    wikidata: str | None = None
+    listed: bool = False  # in well_known.txt or history.txt
+    continent: str | None = None  # a country's
+    parts: set[str] = field(default_factory=set)  # the ISO codes of what it is made of
+
+    def called(self, name: str | None, language: str, group: set[str] | None = None) -> None:
+        """Add a name in a language to one of the groups, by default the alternates."""
+        if not (name := (name or "").strip()):
+            return
+        if group is None:
+            self.also([name])
+        else:
+            group.add(name)
+        self.languages.setdefault(name, set()).add(language)
 
     def also(self, names: Iterable[str | None], *, any_script: bool = True) -> None:
         """Add alternate names. Short ones in capitals are codes, which match too much."""
@@ -43,11 +59,11 @@ class DraftPlace:
     def people(self, words: Iterable[str]) -> None:
         """Add demonyms and their plurals."""
         for word in filter(None, words):
-            self.demonyms.add(word)
+            self.called(word, "en", self.demonyms)
             if word.endswith(("shman", "chman", "sman", "woman")):
-                self.demonyms.add(word[:-2] + "en")
+                self.called(word[:-2] + "en", "en", self.demonyms)
             elif not word.endswith(("ese", "sh", "ch", "s", "x", "ic")):
-                self.demonyms.add(word + "s")
+                self.called(word + "s", "en", self.demonyms)
 
 
 def split(words: str) -> list[str]:
@@ -67,6 +83,8 @@ class Atlas:
         self.places: dict[str, DraftPlace] = {}
         self.countries: dict[str, DraftPlace] = {}  # by ISO code
         self.divisions: dict[str, DraftPlace] = {}  # by GeoNames code, such as US.TX.277
+        self.continents: dict[str, DraftPlace] = {}  # by GeoNames code
+        self.unions: list[DraftPlace] = []  # the places that have parts
         self.towns: list[DraftPlace] = []
         self.members: dict[str, list[DraftPlace]] = defaultdict(
             list
@@ -84,6 +102,18 @@ class Atlas:
                 for name in {name.lower() for name in names}:
                     index[name].append(place)
         return index
+
+    @cached_property
+    def _areas(self) -> dict[str, DraftPlace]:
+        """Of namesakes, those written for this project come first, then the largest."""
+        areas = [p for p in self.places.values() if p.lat is not None and p.feature[:3] != "PPL"]
+        areas.sort(key=lambda p: (p.listed, p.feature == "CONT", p.area_km2 or 0, p.population))
+        found = {name.lower(): place for place in areas for name in place.alternates}
+        return found | {key.lower(): p for p in areas for key in (p.name, p.iso_code) if key}
+
+    def area(self, name: str) -> DraftPlace:
+        """The place, other than a town, with this ISO code or English name."""
+        return self._areas[name.lower()]
 
     @cached_property
     def _tree(self) -> KDTree:

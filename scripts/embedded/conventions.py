@@ -141,7 +141,14 @@ REGIONS = {
 }
 
 
+#: Where addresses and the news call a division by the end of its ISO code: "Londrina (PR)".
+CODES_IN_USE = ("BR",)
+
+
 def add_conventions(atlas: Atlas) -> None:
+    for division in atlas.divisions.values():
+        if division.country in CODES_IN_USE and division.iso_code:
+            division.called(division.iso_code[3:], "pt", division.abbreviations)
     for country, table in DIVISIONS.items():
         for line in table.strip().splitlines():
             code, rest = line.strip().split(":")

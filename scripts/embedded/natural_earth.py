@@ -1,5 +1,6 @@
 """Areas of divisions, and seas, lakes, rivers, islands and ranges, from Natural Earth."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import shapefile
 import shapely
+from rapidfuzz import fuzz
 
 from embedded.atlas import Atlas, DraftPlace, km
+from topolocate.models.gazetteer.index import LANGUAGES
+from topolocate.models.gazetteer.names import normalise
 from topolocate.models.geo.geodesy import to_degrees, to_vectors
 
 KM_PER_DEGREE = 111.195
-LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt", "ru", "zh", "ar", "ja")
 FEATURES = {
     "ocean": "OCN",
     "sea": "SEA",
@@ -40,7 +43,7 @@ FEATURES = {
 }
 
 
-def _read(sources: Path, name: str) -> Iterator[tuple[dict[str, Any], Any]]:
+def read_layer(sources: Path, name: str) -> Iterator[tuple[dict[str, Any], Any]]:
     folder = sources / "conda/share/cartopy/shapefiles/natural_earth"
     with shapefile.Reader(next(folder.glob(f"*/ne_10m_{name}.shp"))) as reader:
         for item in reader.iterShapeRecords():
@@ -49,9 +52,13 @@ def _read(sources: Path, name: str) -> Iterator[tuple[dict[str, Any], Any]]:
                 yield row, shapely.geometry.shape(item.shape)
 
 
-def _names(row: dict[str, Any]) -> list[str]:
-    names = [row.get(f"name_{language}") for language in LANGUAGES]
-    return [*names, *(row.get("name_alt") or row.get("namealt") or "").split("|")]
+def _describe(place: DraftPlace, row: dict[str, Any]) -> None:
+    """Give a place the row's Wikidata id, and the names that came with it."""
+    place.also((row.get("name_alt") or row.get("namealt") or "").split("|"))
+    for language in LANGUAGES:
+        place.called(re.sub(r" ?\(.*", "", row.get(f"name_{language}") or ""), language)
+    if re.fullmatch(r"Q\d+", row.get("wikidataid") or ""):
+        place.wikidata = place.wikidata or row["wikidataid"]
 
 
 def _area(shape: Any) -> float:
@@ -71,22 +78,33 @@ def _centre(shape: Any) -> tuple[float, float]:
 
 
 def measure_divisions(atlas: Atlas, sources: Path) -> None:
-    for row, _ in _read(sources, "admin_0_countries"):
+    for row, _ in read_layer(sources, "admin_0_countries"):
         country = atlas.countries.get(row["iso_a2_eh"])
         if country and row["iso_a3_eh"] in (row["adm0_a3"], "-99"):
-            country.also([row["name_long"], row["formal_en"], *_names(row)])
+            country.also([row["name_long"], row["formal_en"]])
+            _describe(country, row)
             if row["abbrev"].count(".") > 1:
                 country.abbreviations.add(row["abbrev"])
             country.english.update([row["name_long"], row["name_en"]])
             if country.lat is None:
                 country.lat, country.lon = row["label_y"], row["label_x"]
-    for row, shape in _read(sources, "admin_1_states_provinces_lakes"):
+    for row, shape in read_layer(sources, "admin_1_states_provinces_lakes"):
         division = atlas.places.get(str(abs(row["gn_id"] or 0)))
         if division and division.feature.startswith("ADM"):
             division.area_km2 = (division.area_km2 or 0) + _area(shape)
             division.also([row["name"], row["gn_name"], row["name_en"]])
             if division.lat is None:
                 division.lat, division.lon = _centre(shape)
+
+
+def describe_divisions(atlas: Atlas, sources: Path) -> None:
+    """Some rows have a neighbour's GeoNames id, or a town's Wikidata id: the names must agree."""
+    for row, _ in read_layer(sources, "admin_1_states_provinces_lakes"):
+        division = atlas.places.get(str(row["gn_id"]))
+        if not (division and division.feature.startswith("ADM") and row["name_en"]):
+            continue
+        if fuzz.WRatio(normalise(row["name_en"]), normalise(division.name)) > 75:
+            _describe(division, row | {"name_alt": ""})
 
 
 def add_features(atlas: Atlas, sources: Path) -> None:
@@ -98,7 +116,7 @@ def add_features(atlas: Atlas, sources: Path) -> None:
         "geography_regions_points": "RGN",
     }
     for layer, default in layers.items():
-        for row, shape in _read(sources, layer):
+        for row, shape in read_layer(sources, layer):
             name = " ".join((row["name"] or "").split())
             if not name:
                 continue
@@ -116,8 +134,11 @@ def add_features(atlas: Atlas, sources: Path) -> None:
             ]
             if twins and default == "RGN":
                 twins[0].area_km2 = twins[0].area_km2 or place.area_km2
+                if twins[0].feature in ("RGN", "CONT"):
+                    _describe(twins[0], row)
                 continue
-            place.also([row["name"].title(), *_names(row)])
+            place.also([row["name"].title()])
+            _describe(place, row)
             if feature == "LK" and "Lake" not in name:
                 place.also([f"Lake {name}"])
             if feature in ("OCN", "SEA", "GULF", "STRT") or (place.area_km2 or 0) > 10_000:
@@ -130,12 +151,12 @@ def add_features(atlas: Atlas, sources: Path) -> None:
 def add_rivers(atlas: Atlas, sources: Path) -> None:
     """A river is put at its mouth, as in GeoNames and Wikipedia."""
     rows, lines = {}, defaultdict(list)
-    for row, shape in _read(sources, "rivers_lake_centerlines"):
+    for row, shape in read_layer(sources, "rivers_lake_centerlines"):
         if row["name"]:
             key = row["wikidataid"] or row["name"], row["name_en"] or row["name"]
             rows.setdefault(key, row)
             lines[key].extend(shapely.get_parts(shape))
-    coasts = [shape for _, shape in _read(sources, "coastline")]
+    coasts = [shape for _, shape in read_layer(sources, "coastline")]
     owners = [None] * len(coasts) + [key for key in lines for _ in lines[key]]
     waters = shapely.STRtree(coasts + [line for key in lines for line in lines[key]])
 
@@ -152,6 +173,7 @@ def add_rivers(atlas: Atlas, sources: Path) -> None:
         title = name if name.endswith("Canal") else f"{name} River"
         river = DraftPlace(f"ne:{row['ne_id']}", title, "STM", mouth.y, mouth.x)
         river.also([name, f"River {name}", f"{row['name']} River", row["name"]])
+        _describe(river, row)
         # The circle round the mouth that reaches the source.
         reach = max(mouth.distance(end) for end in ends) * KM_PER_DEGREE
         river.area_km2 = np.pi * reach**2 / 4

@@ -1,8 +1,6 @@
-"""Counties, townships and small places from the US Census, hamlets from ZIP codes."""
+"""Counties, townships and small places from the US Census."""
 
-import bz2
 import gzip
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -15,9 +13,6 @@ SAME_KM = 30
 _SORT = re.compile(
     r"(.+?) (city|town|village|borough|CDP|CCD|township|charter township|plantation|municipality"
     r"|city and borough|(?:metro(?:politan)?|unified|consolidated) government)(?: \(balance\))?"
-)
-_BUSINESS = re.compile(
-    r"\b(Inc|Co|Corp|Bank|Dept|Ins|Brm|Service|Svc|Mail|Company|Office|Univ|Firm|No|[NSEW])\b|\d"
 )
 
 
@@ -61,22 +56,3 @@ def add_places(atlas: Atlas, sources: Path) -> None:
             elif len(fips) == 10:
                 place.feature = "ADM3"
             add(place)
-
-    codes = json.loads(bz2.decompress((sources / "python/zipcodes/zips.json.bz2").read_bytes()))
-    for field in ("city", "acceptable_cities", "unacceptable_cities"):
-        for row in codes:
-            state = atlas.divisions.get(f"US.{row['state']}")
-            if not state or row["zip_code_type"] not in ("STANDARD", "PO BOX"):
-                continue
-            point = float(row["lat"] or 0), float(row["long"] or 0)
-            for name in [row[field]] if field == "city" else row[field]:
-                name = re.sub(r"^Mc (?=[A-Z])", "Mc", name)
-                # The lists also hold firms, and names cut short to fit an address line.
-                spelt_out = all(re.search("[aeiouy]", word.lower()) for word in name.split())
-                if all(point) and spelt_out and len(name) > 3 and not _BUSINESS.search(name):
-                    key = f"zip:{row['zip_code']}-{name.lower().replace(' ', '-')}"
-                    add(
-                        DraftPlace(
-                            key, name, "PPLL", *point, "US", state.name, row["county"] or None
-                        )
-                    )

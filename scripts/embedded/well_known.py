@@ -1,4 +1,4 @@
-"""Add the places of well_known.txt."""
+"""Add what is written for this project: well_known.txt, history.txt and wikidata.txt."""
 
 import math
 from pathlib import Path
@@ -12,12 +12,26 @@ def _group(feature: str) -> str:
     return "town" if feature.startswith("PPL") else "large" if feature in LARGE else "small"
 
 
-def add_well_known(atlas: Atlas) -> None:
+def _lines(file: str) -> list[str]:
+    lines = Path(__file__).with_name(file).read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def add_wikidata(atlas: Atlas) -> None:
+    named = atlas.by_name(alternates=True)
+    for line in _lines("wikidata.txt"):
+        country, cities = line.split(" ", 1)
+        for name, number in (city.split("=") for city in split(cities)):
+            towns = (p for p in named[name.lower()] if _group(p.feature) == "town")
+            next(town for town in towns if town.country == country).wikidata = f"Q{number}"
+
+
+def add_places(atlas: Atlas, file: str) -> None:
     known = atlas.by_name(alternates=False)
-    for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines():
-        if not line or line.startswith("#"):
-            continue
-        name, feature, lat, lon, radius, country, names, people = map(str.strip, line.split("|"))
+    for line in _lines(file):
+        name, feature, lat, lon, radius, country, names, people, *parts = map(
+            str.strip, line.split("|")
+        )
         key = "known:" + "-".join(name.lower().replace(".", "").split())
         place = DraftPlace(key, name, feature, float(lat), float(lon), country or None)
         twins = [
@@ -25,6 +39,8 @@ def add_well_known(atlas: Atlas) -> None:
             for twin in known[name.lower()]
             if _group(twin.feature) == _group(feature) and km(twin, place) < float(radius) + 20
         ]
+        if not twins and key in atlas.places:
+            raise ValueError(f"{file}: {name} is listed twice, at different points")
         if twins:
             place = twins[0]
         elif country and float(radius) < 200:
@@ -35,4 +51,6 @@ def add_well_known(atlas: Atlas) -> None:
         place.abbreviations.update(n for n in split(names) if n.isupper())
         place.also(split(names))
         place.people(split(people))
+        place.listed, place.parts = True, set(" ".join(parts).split())
+        atlas.unions += [place] * bool(place.parts)
         place.english.update([name, *split(names)])

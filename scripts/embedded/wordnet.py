@@ -89,7 +89,9 @@ def add_english(atlas: Atlas, sources: Path) -> None:
             _order(sense, p, words)
             for word in words
             for p in named[word.lower()]
-            if p not in wholes
+            if (
+                p not in wholes or (p.feature == "PPLC" and p.name == words[0] and _suits(sense, p))
+            )
             and (any(_inside(p, w) for w in wholes) or (not wholes and _suits(sense, p)))
             and (wholes or p.population > 100_000 or p.id.startswith("ne:") or p.feature == "RGN")
         ]
