@@ -1,7 +1,6 @@
 """Wire a whole workspace: which experiments run on which corpora, with which inputs."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from topolocate.flows.experiment import Result, Setup, wire
 from topolocate.flows.gazetteer import gazetteer_index
@@ -10,15 +9,10 @@ from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Request
 from topolocate.tasks.corpora.read import read_corpus
-from topolocate.tasks.engine.step import Job
 from topolocate.tasks.families.experiments import build_experiment, check_keys
 from topolocate.tasks.families.family import Corpus, Experiment, Raster
-from topolocate.tasks.families.table import SHIPPED
-from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.folders import files_under
 from topolocate.tasks.network.elmo import NAME as ELMO
-from topolocate.tasks.network.encoders import find_encoder
-from topolocate.tasks.resolve.inbox import resolve_texts
 from topolocate.tasks.workspace import RESERVED, Workspace, only_file
 
 DEFAULT_EXPERIMENTS = ("hybrid", "lookup", "population")
@@ -114,28 +108,3 @@ def _rasters(workspace: Workspace, corpus: str, plan: Plan) -> dict[str, Raster]
         except InputError as error:
             plan.failures.append(str(error))
     return rasters
-
-
-def inbox_jobs(workspace: Workspace) -> dict[str, Job]:
-    """The job for each file or folder of inbox/, by the name of its output in results/inbox/."""
-    settings = workspace.config.inbox
-    model = workspace.root / Path(settings.model).expanduser() if settings.model else SHIPPED
-    gazetteer = gazetteer_index(workspace.root)
-    # "scan.pdf.txt" and "scan.pdf" may not both give "scan.pdf.jsonl".
-    taken = {source.name for sources in workspace.inbox.values() for source in sources}
-    names = {
-        source.name if namesakes or name in taken else name: source
-        for name, (first, *namesakes) in workspace.inbox.items()
-        for source in (first, *namesakes)
-    }
-    return {
-        f"{name}.{settings.format}": resolve_texts.job(
-            f"inbox/{printable(source.name)}",
-            source=source,
-            model=model,
-            gazetteer=gazetteer,
-            ner=settings.ner and find_encoder(workspace.locate(settings.ner)),
-            format=settings.format,
-        )
-        for name, source in names.items()
-    }

@@ -1,15 +1,16 @@
 """Bring a workspace's results up to date: experiments, then tables and inbox, then reports."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from topolocate.flows.experiment import Result
-from topolocate.flows.plan import inbox_jobs, make_plan
+from topolocate.flows.inbox import Inbox
+from topolocate.flows.plan import make_plan
 from topolocate.flows.reports import report_jobs
-from topolocate.schemas.errors import InputError
-from topolocate.schemas.request import Request
-from topolocate.schemas.summary import Summary
+from topolocate.schemas.errors import TopolocateError
+from topolocate.schemas.request import STAGES, Request
+from topolocate.schemas.summary import ABSENT, Summary
 from topolocate.tasks.engine.cache import in_use, sweep
 from topolocate.tasks.engine.publish import (
     Files,
@@ -27,8 +28,6 @@ from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.rasters.jobs import cells_table, samples
 from topolocate.tasks.workspace import Workspace
-
-_ABSENT = "results/ holds another run, or none"
 
 
 class Update:
@@ -50,6 +49,7 @@ class Update:
         ]
         self.unpublished = list(self.plan.results)
         self.in_place: list[Result] = []  # in a dry run, those that results/ holds
+        self.shards_known = False
 
     def run(self) -> Summary:
         with in_use(self.workspace.cache) if self.runner else nullcontext():
@@ -58,6 +58,9 @@ class Update:
             self._inbox()
             with self._writing("reports"):
                 self._reports()
+        if self.runner and self.shards_known:
+            with suppress(TopolocateError):  # another run is using the cache
+                self.sweep(["resolve"], set(), dry_run=False)
         return self._summarise()
 
     def _experiments(self) -> None:
@@ -77,21 +80,25 @@ class Update:
                 self._copy(table / "cells.parquet", Path(corpus.name, "cells.parquet"))
 
     def _inbox(self) -> None:
-        jobs = inbox_jobs(self.workspace)
-        if self.runner is None and jobs and self.schedule.wants("resolve"):
-            model = next(iter(jobs.values())).arguments["model"]
-            if maker := self._due_to_replace(model):
-                self.summary.pending += [(str(j), f"after evaluate {maker}") for j in jobs.values()]
-                return
-        self.schedule.complete(list(jobs.values()))
-        for name, job in jobs.items():
-            if self.schedule.done(job):
-                self.summary.failures += read_json(self.schedule.path(job) / "errors.json")[
-                    "errors"
-                ]
-                if "resolved" in self.schedule.entry(job).files:
-                    with self._writing(job.label):
-                        self._copy(job / "resolved", Path("inbox", name))
+        if not self.schedule.wants("resolve"):
+            return
+        try:
+            inbox = Inbox(self.workspace, self.schedule, self.summary, self._writing)
+        except TopolocateError as error:  # its address
+            self.summary.failures.append(str(error))
+            return
+        if self.runner is None and (maker := self._due_to_replace(inbox.model)):
+            why = f"after evaluate {maker}"
+            self.summary.pending += [(f"resolve {group.label}", why) for group in inbox.groups]
+        else:
+            self.shards_known = inbox.run()
+
+    def sweep(self, stages: Iterable[str], keep: set[str], *, dry_run: bool) -> tuple[int, int]:
+        """Drop the entries of these stages that this pass did not use, but for `keep`."""
+        keep = keep | self.schedule.keys(self.schedule.nodes.values())
+        # Until a changed file has been cut again, any shard may be one that it still needs.
+        known = [stage for stage in stages if stage != "resolve" or self.shards_known]
+        return sweep(self.workspace.cache, keep, known, dry_run=dry_run)
 
     def _due_to_replace(self, path: Path) -> Result | None:
         """The result of this run that is yet to be written where `path` is."""
@@ -113,7 +120,7 @@ class Update:
         try:
             with results_lock(self.workspace.results) if self.runner else nullcontext():
                 yield
-        except (OSError, InputError) as error:
+        except (OSError, TopolocateError) as error:
             self.summary.failures.append(explain(error, f"publish {what}"))
 
     def _copy(self, output: Output, target: Path) -> None:
@@ -127,7 +134,7 @@ class Update:
         if self.runner:
             mirror(files, folder)
         else:
-            self.summary.pending.append((f"publish {printable(target.as_posix())}", _ABSENT))
+            self.summary.pending.append((f"publish {printable(target.as_posix())}", ABSENT))
 
     def _publish_finished(self, _: str) -> None:
         for result in [r for r in self.unpublished if all(map(self.schedule.done, r.jobs))]:
@@ -151,7 +158,7 @@ class Update:
             }
             target.update(files, record)
         elif not target.holds(files):
-            self.summary.pending.append((f"publish {result}", _ABSENT))
+            self.summary.pending.append((f"publish {result}", ABSENT))
         else:
             self.in_place.append(result)
         self.summary.results.append(read_json(files["metrics.json"]))
@@ -200,8 +207,8 @@ def clean(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, int]:
         return 0, 0
     update = Update(workspace, Request(), None, settle=False)
     update.run()
-    keep = update.schedule.keys(update.schedule.nodes.values())
+    keep = set()
     for result in published(workspace.results):
         if result.corpus in workspace.corpora:
             keep.update(result.record["uses"])
-    return sweep(workspace.cache, keep, dry_run=dry_run)
+    return update.sweep(STAGES, keep, dry_run=dry_run)

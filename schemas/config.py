@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.formats import FORMATS
@@ -28,17 +28,34 @@ class RunSettings(Settings):
     settle_seconds: float = Field(2.0, ge=0)
 
 
+def _check_url(url: str | None) -> str | None:
+    if url is not None and not re.search(r"://.*[^/]", url):
+        raise ValueError('must be a URL, such as "s3://bucket/folder" or "file:///folder"')
+    return url and url.rstrip("/")
+
+
+Url = Annotated[str | None, AfterValidator(_check_url)]
+
+
 class InboxSettings(ResolveSettings):
     corrections: Path | None = None
     model: str | None = None
     format: str = "jsonl"
     ner: str | None = None
+    source: Url = None  # in place of inbox/
+    results: Url = None  # in place of results/inbox/
+    partitioned: bool = False
+    shard_characters: int = Field(200_000, ge=1000)
 
     @model_validator(mode="after")
     def _check_format(self) -> "InboxSettings":
         if self.format not in FORMATS:
             raise ValueError(unknown("format", self.format, FORMATS).removesuffix("."))
         self.check_format(self.format)
+        if self.partitioned and (self.format != "parquet" or self.counts):
+            raise ValueError('`partitioned` needs format = "parquet", and rows that are not counts')
+        if self.source and f"{self.results}/".startswith(f"{self.source}/"):
+            raise ValueError("`results` lies in `source`, and would be read as texts")
         return self
 
 

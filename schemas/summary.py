@@ -5,6 +5,9 @@ from typing import Any
 
 from topolocate.schemas.errors import TopolocateError
 
+#: Why a dry run would publish something.
+ABSENT = "results/ holds another run, or none"
+
 
 @dataclass
 class Summary:
@@ -22,7 +25,7 @@ class Summary:
 
 def kind_of(job: str) -> str:
     """What all the folds or shards of a step have in common: "train lgl/fast"."""
-    return " ".join(job.split()[:2])
+    return " ".join(job.partition(" inbox/")[0].split()[:2]) + " inbox" * (" inbox/" in job)
 
 
 class RunFailed(TopolocateError):

@@ -95,9 +95,9 @@ class Workspace:
 
         return _by_name(raster_files(self.root / "rasters"))
 
-    @cached_property
-    def inbox(self) -> dict[str, list[Path]]:
-        return _by_name(entries_in(self.root / "inbox"))
+    @property
+    def has_inbox(self) -> bool:
+        return bool(self.config.inbox.source or entries_in(self.root / "inbox"))
 
     def corpus_name(self, name: str) -> str:
         """The corpus that a user means by `name`, in any letter case or by its file name."""

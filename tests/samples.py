@@ -40,6 +40,25 @@ def write_corpus(workspace, name, documents):
     return path
 
 
+def feed(count):
+    """Marked texts with no ids."""
+    return [
+        {"text": r["text"], "toponyms": [r["text"][t["start"] : t["end"]] for t in r["toponyms"]]}
+        for r in records(count)
+    ]
+
+
+def write_feed(workspace, documents, name="feed.jsonl"):
+    path = workspace / "inbox" / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(document) + "\n" for document in documents))
+    return path
+
+
+def shards_done(summary):
+    return sum(" shard " in job for job in summary.computed)
+
+
 def configure(workspace, run='experiments = ["lookup"]', tables=""):
     workspace.mkdir(parents=True, exist_ok=True)
     (workspace / "topolocate.toml").write_text(f"[run]\nsettle_seconds = 0\n{run}\n{tables}\n")

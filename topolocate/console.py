@@ -75,16 +75,24 @@ def show_run(summary: Summary, *, every_step: bool) -> None:
 
 def show_plan(summary: Summary, *, every_step: bool = True) -> None:
     """One line for all the folds or shards of a step."""
-    groups: dict[str, list[str]] = defaultdict(list)
+    groups: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for job, why in summary.pending:
-        groups[kind_of(job)].append(why)
+        groups[kind_of(job)].append((job, why))
     if groups:
         click.echo(f"The next run would do this ({len(summary.cached)} jobs are cached):")
-        rows = [[f"  {j} ({len(w)} jobs)" if w[1:] else f"  {j}", w[0]] for j, w in groups.items()]
+        rows = [
+            [f"  {kind} ({len(others) + 1:,} jobs)" if others else f"  {job}", why]
+            for kind, ((job, why), *others) in groups.items()
+        ]
         _table(rows, names=2)
     elif summary.ok:
         click.echo(_nothing(summary, every_step))
     _problems(summary)
+
+
+def _some(names: list[str], shown: int = 8) -> str:
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more or "-"
 
 
 def show_status(workspace: "Workspace", summary: Summary) -> None:
@@ -97,9 +105,11 @@ def show_status(workspace: "Workspace", summary: Summary) -> None:
     contents = {
         f: [printable(path.name) for path in entries_in(workspace.root / f)] for f in FOLDERS
     }
+    if url := workspace.config.inbox.source:
+        contents["inbox"] = [url]
     results = (r for r in published(workspace.results) if r.corpus in workspace.corpora)
     contents["results"] = [str(result) for result in results]
-    _table([[f"  {f}/", ", ".join(names) or "-"] for f, names in contents.items()], names=2)
+    _table([[f"  {f}/", _some(names)] for f, names in contents.items()], names=2)
     if summary.results:
         click.echo("\nFresh:")
         _results(summary)

@@ -17,7 +17,7 @@ from topolocate.tasks.workspace import Workspace
 
 def launch(workspace: Workspace, request: Request, *, dry_run: bool, prefect: bool) -> Summary:
     needs_full_install("topolocate run")
-    if not (workspace.corpora or workspace.inbox or workspace.results.exists()):
+    if not (workspace.corpora or workspace.has_inbox or workspace.results.exists()):
         raise InputError(
             f"{workspace.root}: nothing to do. Drop a corpus into corpora/ or texts into inbox/, "
             "or write the starter workspace with `topolocate init`."

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import cache, cached_property
 from queue import SimpleQueue
 from typing import Any
 
@@ -90,10 +90,11 @@ class DaskRunner(PrefectRunner):
         import dask
 
         # Dask would wait for ever for a resource that no worker offers.
-        routed = work.call.step.gpu and self._has_gpu()
+        routed = work.call.step.gpu and self._has_gpu
         with dask.annotate(resources={"GPU": 1}) if routed else nullcontext():
             super().submit(work)
 
+    @cached_property
     def _has_gpu(self) -> bool:
         workers = self.task_runner.client.scheduler_info(n_workers=-1)["workers"].values()
         return any(worker["resources"].get("GPU", 0) >= 1 for worker in workers)

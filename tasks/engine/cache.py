@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from topolocate.schemas.errors import InputError, TopolocateError, TransientError
-from topolocate.schemas.request import STAGES
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.sources import file_digest, signature
 from topolocate.tasks.engine.step import Step, fingerprint
@@ -175,8 +174,8 @@ def in_use(cache: Path) -> Iterator[None]:
         Path(badge.lock_file).unlink(missing_ok=True)
 
 
-def sweep(cache: Path, keep: set[str], *, dry_run: bool = False) -> tuple[int, int]:
-    """Drop every entry whose "<stage>/<key>" is not in `keep`. Returns the entries and bytes."""
+def sweep(cache: Path, keep: set[str], stages: list[str], *, dry_run: bool) -> tuple[int, int]:
+    """Drop each "<stage>/<key>" of these stages not in `keep`. Returns the entries and bytes."""
     from filelock import FileLock, Timeout
 
     entries = size = 0
@@ -187,7 +186,7 @@ def sweep(cache: Path, keep: set[str], *, dry_run: bool = False) -> tuple[int, i
                     badge.unlink(missing_ok=True)
             except Timeout:
                 raise TopolocateError(f"{cache}: a run is using it. Clean after the run.") from None
-        for stage in STAGES:
+        for stage in stages:
             for path in list(cache.glob(f"{stage}/*")):
                 if f"{stage}/{path.stem}" not in keep:
                     entries += path.is_dir()

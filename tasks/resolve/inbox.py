@@ -1,45 +1,140 @@
-"""The step that resolves a file of inbox/."""
+"""The inbox's steps: cut some sources into shards, resolve a shard, and write the answers.
 
-from functools import lru_cache
-from itertools import chain, islice
+Sources are told by their number in the list that was cut. A shard holds no ids: a record without
+one is known by its position, which an insertion would change in every later shard.
+"""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import Any, TypedDict
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.engine.sources import signature
+from topolocate.schemas.records import Document
+from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
+from topolocate.tasks.engine.progress import progress
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.files import printable
+from topolocate.tasks.io.remote import Remote, downloaded
 from topolocate.tasks.io.store import write_json
-from topolocate.tasks.resolve.outputs import write_results
 from topolocate.tasks.resolve.pipeline import Pipeline
+from topolocate.tasks.resolve.shards import Cutter, read_shard, write_shard
 from topolocate.tasks.resolve.texts import read_texts
 
-
-@lru_cache(maxsize=1)
-def _opened(model: Path, gazetteer: Path | None, ner: str | None, _: str) -> Pipeline:
-    """Each file of an inbox is a job, and loading the models takes longer than a short text."""
-    return Pipeline.open(model, gazetteer, ner)
+#: Of each source's rejects, so many are also told in the run's summary.
+SHOWN_REJECTS = 3
 
 
-@step("resolve", gpu=True)
-def resolve_texts(
+class Resources(TypedDict):
+    model: Path
+    gazetteer: Path | None
+    ner: str | Path | None
+    corrections: Path | None
+
+
+def _open(resources: Resources, settings: AnswerSettings) -> tuple[Pipeline, ResolveSettings]:
+    ner = str(resources["ner"]) if resources["ner"] else None
+    whole = ResolveSettings(**settings.model_dump(), corrections=resources["corrections"])
+    return Pipeline.shared(resources["model"], resources["gazetteer"], ner), whole
+
+
+def _read(
+    out: Path,
+    number: int,
+    source: Path | Remote,
+    tally: dict[str, Any],
+    pipeline: Pipeline,
+    settings: ResolveSettings,
+) -> Iterator[Document]:
+    with nullcontext(source) if isinstance(source, Path) else downloaded(source, out) as path:
+
+        def reject(error: InputError) -> None:
+            reason = str(error)
+            reason = (
+                reason if isinstance(source, Path) else reason.replace(str(path), source["url"])
+            )
+            with (out / f"{number}.rejects").open("a", encoding="utf-8") as file:
+                print(json.dumps({"reason": printable(reason)}, ensure_ascii=False), file=file)
+            tally["rejects"] += 1
+            tally["reasons"] = [*tally["reasons"], printable(reason)][:SHOWN_REJECTS]
+
+        try:
+            for document in pipeline.situated(read_texts(path, reject, settings), {}, reject):
+                tally["documents"] += 1
+                yield document
+        except InputError as error:
+            reject(error)
+
+
+@step("resolve")
+def cut_shards(
     out: Path,
     *,
-    source: Path,
-    model: Path,
-    gazetteer: Path | None,
-    ner: str | Path | None,
-    format: str,
+    sources: list[Path | Remote],
+    characters: int,
+    resources: Resources,
+    settings: AnswerSettings,
 ) -> None:
-    """Write `resolved`, and errors.json with a message for each document that was left out.
+    """Write <shard>.documents, <shard>.ids, <source>.rejects and cut.json, which counts them."""
+    pipeline, whole = _open(resources, settings)
+    pipeline.results((), settings=whole)  # a bad `near` or correction fails once, not in each shard
+    corrected = {row["doc_id"] for row in pipeline.corrections(whole).rows}
+    tallies: list[dict[str, Any]] = [{"documents": 0, "rejects": 0, "reasons": []} for _ in sources]
+    read = (
+        (number, document)
+        for number, source in enumerate(sources)
+        for document in _read(out, number, source, tallies[number], pipeline, whole)
+    )
+    # The documents of a context may lie anywhere in their file.
+    cutter, shards = Cutter(math.inf if settings.context else characters), []
 
-    If all were left out there is no `resolved`.
-    """
-    errors: list[InputError] = []
-    documents = read_texts(source, errors.append)
-    first = list(islice(documents, 1))
-    if first or not errors:
-        pipeline = _opened(model, gazetteer, str(ner) if ner else None, signature(model))
-        results = pipeline.results(chain(first, documents), explain=format == "html")
-        with (out / "resolved").open("wb") as target:
-            write_results(results, format, target)
-    write_json(out / "errors.json", {"errors": [printable(str(error)) for error in errors]})
+    def anonymous(members: Iterator[tuple[int, Document]], ids: list[Any]) -> Iterator[Document]:
+        for number, document in members:
+            ids.append((number, document.id))
+            yield document if document.id in corrected else replace(document, id="")
+
+    counted = progress("Reading the inbox", read, unit="document")
+    for shard, members in groupby(counted, lambda pair: cutter.shard_of(pair[1].text)):
+        ids: list[tuple[int, str]] = []
+        write_shard(out / f"{shard}.documents", anonymous(members, ids))
+        write_shard(out / f"{shard}.ids", ids)
+        shards.append({"documents": len(ids), "sources": sorted({number for number, _ in ids})})
+    write_json(out / "cut.json", {"shards": shards, "sources": tallies})
+
+
+@step("resolve", gpu=True, quiet=True)
+def resolve_shard(
+    out: Path, *, documents: Path, explain: bool, resources: Resources, settings: AnswerSettings
+) -> None:
+    pipeline, whole = _open(resources, settings)
+    write_shard(out / "answers", pipeline.results(read_shard(documents), explain, settings=whole))
+
+
+@step("resolve", quiet=True)
+def write_resolved(
+    out: Path,
+    *,
+    shards: list[tuple[Path, Path]],
+    empty: list[int],
+    format: str,
+    resources: Resources,
+    settings: AnswerSettings,
+) -> None:
+    """Write a file for each source, by its number, from the ids and answers of each shard."""
+    pipeline, whole = _open(resources, settings)
+    named = (
+        (number, (replace(document, id=id), [replace(answer, doc_id=id) for answer in found]))
+        for ids, answers in shards
+        for (number, id), (document, found) in zip(
+            read_shard(ids), read_shard(answers), strict=True
+        )
+    )
+    counted = progress("Writing the results", named, unit="document")
+    for number, members in chain(groupby(counted, itemgetter(0)), ((n, ()) for n in empty)):
+        with (out / str(number)).open("wb") as target:
+            pipeline.write((result for _, result in members), whole, format, target)

@@ -19,7 +19,7 @@ def drop(workspace, name, place="Oslo", rest=""):
 
 
 def answers(workspace):
-    files = (workspace / "results/inbox").iterdir()
+    files = (workspace / "results/inbox").glob("*.jsonl")
     return {file.name: json.loads(file.read_text())["text"] for file in files}
 
 
@@ -43,7 +43,7 @@ def test_each_file_has_an_output_of_its_own(workspace):
 def test_a_file_that_cannot_be_read_leaves_its_last_answers(workspace):
     path = drop(workspace, "a.txt")
     run(workspace, only="resolve")
-    path.write_text("%PDF-1.7")
+    path.write_bytes(bytes(100))
     for _ in range(2):
         assert "cut short or damaged" in run(workspace, only="resolve").failures[0]
         assert answers(workspace) == {"a.jsonl": "Oslo"}
@@ -61,7 +61,7 @@ def test_the_workspaces_own_model_is_awaited_and_opened_once(workspace, monkeypa
             toponym["lat"] = latitude
         write_corpus(workspace, "roads", documents)
         plan = run(workspace, dry_run=True)
-        assert plan.ok and ("resolve inbox/a.txt", "after evaluate roads/lookup") in plan.pending
+        assert plan.ok and dict(plan.pending)["resolve inbox/a.txt and 1 more"].startswith("after")
         assert run(workspace).ok
         assert json.loads((workspace / "results/inbox/b.jsonl").read_text())["lat"] == latitude
         assert run(workspace, dry_run=True).pending == []

@@ -65,7 +65,7 @@ def test_answers_and_reports_depend_on_all_their_data():
     def files(folder):
         return {path for path in (PACKAGE / folder).rglob("*.*") if path.is_file()}
 
-    code, data = trace("topolocate.tasks.resolve.inbox.resolve_texts")
+    code, data = trace("topolocate.tasks.resolve.inbox.resolve_shard")
     assert data >= files("models/data") and "topolocate.models.hub.REVISIONS" in code
     assert "topolocate.tasks.families.lookup.load" in code
     _, data = trace("topolocate.tasks.reports.result.report_result")

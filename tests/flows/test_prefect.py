@@ -15,7 +15,17 @@ import psutil
 import pytest
 import yaml
 from filelock import FileLock
-from samples import COMMAND, configure, predictions, records, topolocate, wait_for, write_corpus
+from samples import (
+    COMMAND,
+    configure,
+    feed,
+    predictions,
+    records,
+    topolocate,
+    wait_for,
+    write_corpus,
+    write_feed,
+)
 from tiny import tiny_bert
 
 from topolocate.schemas.request import STAGES
@@ -256,6 +266,25 @@ def test_dask_gives_the_same_results(api, workspace, tmp_path):
         pairs = zip(predictions(workspace, result), predictions(direct, result), strict=True)
         for row, expected in pairs:
             assert row == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_killed_dask_worker_loses_no_row(api, tmp_path, command):
+    configure(tmp_path, 'dask = "local"', "[inbox]\nshard_characters = 20000")
+    path = write_feed(tmp_path, feed(3000))
+
+    def worker():
+        for child in psutil.Process(process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if any(file.path.endswith(".partial/answers") for file in child.open_files()):
+                    return child
+        assert process.poll() is None
+        return None
+
+    with background([*COMMAND, "run", "-w", tmp_path], {"PREFECT_API_URL": api}) as process:
+        wait_for(worker, "a worker in a shard").kill()
+        assert process.wait(600) == 0
+    expected = command("resolve", path).stdout_bytes
+    assert (tmp_path / "results/inbox/feed.jsonl").read_bytes() == expected
 
 
 def test_gpu_steps_go_to_the_worker_that_offers_one(api, workspace):

@@ -1,0 +1,234 @@
+"""Wire the inbox: cut, resolve each shard, write and publish."""
+
+import os
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from topolocate.flows.gazetteer import gazetteer_index
+from topolocate.schemas.formats import ENDINGS
+from topolocate.schemas.resolve import AnswerSettings
+from topolocate.schemas.summary import ABSENT, Summary
+from topolocate.tasks.engine.destinations import LocalDestination, RemoteDestination
+from topolocate.tasks.engine.progress import progress
+from topolocate.tasks.engine.schedule import Schedule
+from topolocate.tasks.engine.step import Job, Output, fingerprint
+from topolocate.tasks.families.table import SHIPPED
+from topolocate.tasks.io.files import printable, stem
+from topolocate.tasks.io.folders import entries_in
+from topolocate.tasks.io.remote import Remote, remote_entries
+from topolocate.tasks.io.store import read_json
+from topolocate.tasks.network.encoders import find_encoder
+from topolocate.tasks.resolve.corrections import default_file
+from topolocate.tasks.resolve.inbox import cut_shards, resolve_shard, write_resolved
+from topolocate.tasks.workspace import Workspace
+
+#: About so many small files share their jobs.
+GROUP_FILES = 128
+
+
+@dataclass(frozen=True)
+class InboxEntry:
+    """A file, folder or archive of the inbox."""
+
+    name: str
+    stem: str
+    source: Path | Remote
+    size: int | None  # of a plain file that can be read now
+
+
+def _entries(workspace: Workspace, arriving: frozenset[Path]) -> Iterator[InboxEntry]:
+    if url := workspace.config.inbox.source:
+        for name, remote in remote_entries(url).items():
+            size = remote["files"][name][0] if list(remote["files"]) == [name] else None
+            yield InboxEntry(name, name if size is None else stem(Path("/", name)), remote, size)
+    else:
+        for path in entries_in(workspace.root / "inbox"):
+            plain = path not in arriving and path.is_file() and os.access(path, os.R_OK)
+            yield InboxEntry(path.name, stem(path), path, path.stat().st_size if plain else None)
+
+
+def _groups(entries: list[InboxEntry], small: int) -> Iterator[list[InboxEntry]]:
+    """A group ends at a name with a certain hash, so that a new file changes no other group."""
+    group: list[InboxEntry] = []
+    for entry in entries:
+        if entry.size is None or entry.size >= small:
+            yield [entry]
+            continue
+        group.append(entry)
+        if len(group) > 1 and zlib.crc32(os.fsencode(entry.name)) % GROUP_FILES == 0:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+@dataclass
+class InboxGroup:
+    label: str
+    names: list[str]  # of each source's results, with no ending
+    cut: Job
+    #: For each job that writes results, its files by their published names.
+    writers: dict[Job, dict[str, Output]] = field(default_factory=dict)
+
+
+class Inbox:
+    """`writing` guards a change to the results, and makes its failure one of the summary's."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        schedule: Schedule,
+        summary: Summary,
+        writing: Callable[[str], AbstractContextManager[None]],
+    ) -> None:
+        self.schedule, self.summary, self.writing = schedule, summary, writing
+        self.config = config = workspace.config.inbox
+        self.destination: LocalDestination | RemoteDestination = (
+            RemoteDestination(config.results, workspace.cache / "uploads")
+            if config.results
+            else LocalDestination(workspace.results / "inbox")
+        )
+        root = workspace.root
+        self.model = root / Path(config.model).expanduser() if config.model else SHIPPED
+        given = root / Path(config.corrections).expanduser() if config.corrections else None
+        self.resources = {
+            "model": self.model,
+            "gazetteer": gazetteer_index(root),
+            "ner": config.ner and find_encoder(workspace.locate(config.ner)),
+            "corrections": default_file(root, given),
+        }
+        self.settings = AnswerSettings(
+            **config.model_dump(include=set(AnswerSettings.model_fields))
+        )
+        self.groups = list(self._cuts(list(_entries(workspace, schedule.arriving))))
+        self._sizes: dict[str, int] = {}  # the documents of each shard, by its job's id
+        self._superseded: dict[str, list[str]] = {}
+
+    def _job(self, step: Any, label: str, /, *, rows: bool = False, **arguments: Any) -> Job:
+        """Counts are made of the same answers as toponyms' rows, so only the writer is told."""
+        plain = self.settings.counts and not rows
+        settings = self.settings.model_copy(update={"by": "toponym"}) if plain else self.settings
+        return step.job(label, resources=self.resources, settings=settings, **arguments)
+
+    def _cuts(self, entries: list[InboxEntry]) -> Iterator[InboxGroup]:
+        # "scan.pdf.txt" and "scan.pdf" may not both give "scan.pdf.jsonl".
+        stems, taken = Counter(entry.stem for entry in entries), {entry.name for entry in entries}
+        characters = self.config.shard_characters
+        # A context does not reach from one file to another.
+        for group in _groups(entries, 0 if self.settings.context else characters):
+            names = [e.name if stems[e.stem] > 1 or e.stem in taken else e.stem for e in group]
+            label = f"inbox/{printable(group[0].name)}"
+            label += f" and {len(group) - 1} more" * (len(group) > 1)
+            sources = [entry.source for entry in group]
+            cut = self._job(cut_shards, f"{label} cut", sources=sources, characters=characters)
+            yield InboxGroup(label, names, cut)
+
+    def run(self) -> bool:
+        """Returns whether all was done, so that every shard in use is known."""
+        schedule = self.schedule
+        schedule.complete([group.cut for group in self.groups])
+        cut = [group for group in self.groups if schedule.done(group.cut)]
+        if cut and not schedule.dry_run:
+            with self.writing("inbox"):
+                self.destination.tidy()
+        for group in cut:
+            self._wire(group)
+        writers = {job.id: (job, files) for g in cut for job, files in g.writers.items()}
+        bar = progress("Resolving the inbox", total=sum(self._sizes.values()), unit="document")
+
+        def finished(id: str) -> None:
+            if id in self._sizes and schedule.outcomes[id].state == "computed":
+                bar.update(self._sizes[id])
+            elif id in self._sizes:
+                bar.total -= self._sizes[id]
+            elif id in writers and schedule.done(writers[id][0]):
+                self._publish(writers[id][1])
+
+        with bar:
+            schedule.complete([job for job, _ in writers.values()], finished)
+        return len(cut) == len(self.groups) and all(schedule.done(j) for j, _ in writers.values())
+
+    def _wire(self, group: InboxGroup) -> None:
+        counts, format = read_json(self.schedule.path(group.cut) / "cut.json"), self.config.format
+        results = [name + ENDINGS[format] for name in group.names]
+        shards = []
+        for number, shard in enumerate(counts["shards"]):
+            job = self._job(
+                resolve_shard,
+                f"{group.label} shard {number}",
+                documents=group.cut / f"{number}.documents",
+                explain=format == "html",
+            )
+            self._sizes[job.id] = shard["documents"]
+            shards.append((group.cut / f"{number}.ids", job / "answers"))
+
+        def write(label: str, names: dict[int, str], **arguments: Any) -> None:
+            job = self._job(write_resolved, label, rows=True, format=format, **arguments)
+            group.writers[job] = {name: job / str(number) for number, name in names.items()}
+
+        # A source of which nothing could be read keeps its last answers.
+        tallies = list(enumerate(counts["sources"]))
+        empty = [n for n, tally in tallies if not (tally["documents"] or tally["rejects"])]
+        if not self.config.partitioned:
+            read = {n: results[n] for n, tally in tallies if tally["documents"] or n in empty}
+            write(group.label, read, shards=shards, empty=empty)
+        else:
+            files, seen = self.schedule.entry(group.cut).files, Counter[str]()
+            for number, shard in enumerate(counts["shards"]):
+                # Named by its content, a part keeps its name when shards come or go before it.
+                content = files[f"{number}.documents"] + files[f"{number}.ids"]
+                part = f"part-{fingerprint([content, seen[content]])}.parquet"
+                seen[content] += 1
+                names = {n: f"{results[n]}/{part}" for n in shard["sources"]}
+                write(f"{group.label} part {number}", names, shards=[shards[number]], empty=[])
+            if empty:
+                names = {n: f"{results[n]}/part-empty.parquet" for n in empty}
+                write(f"{group.label} empty", names, shards=[], empty=empty)
+        wanted = defaultdict(set)
+        for name in (name for files in group.writers.values() for name in files):
+            wanted[name.partition("/")[0]].add(name)
+        with self.writing(group.label):
+            for result, own in wanted.items():
+                self._superseded[result] = [
+                    n for n in self.destination.under(result) if n not in own
+                ]
+            for number, tally in tallies:
+                self._rejects(group, number, tally)
+
+    def _rejects(self, group: InboxGroup, number: int, tally: dict[str, Any]) -> None:
+        name = f"rejects/{group.names[number]}.jsonl"
+        self.summary.failures += tally["reasons"]
+        if more := tally["rejects"] - len(tally["reasons"]):
+            where = printable(f"{self.destination}/{name}")
+            self.summary.failures.append(f"{more:,} more were left out. {where} lists them all.")
+        if tally["rejects"]:
+            self._put(name, group.cut / f"{number}.rejects")
+        elif not self.schedule.dry_run:
+            self.destination.remove(self.destination.under(name))
+
+    def _publish(self, files: dict[str, Output]) -> None:
+        with self.writing("inbox"):
+            for name, output in files.items():
+                result = name.partition("/")[0]
+                # Old parts go before a new one comes, so that no reader sees a row twice.
+                if self._superseded.get(result):
+                    if self.schedule.dry_run:
+                        self.summary.pending.append((f"publish inbox/{printable(result)}", ABSENT))
+                    else:
+                        self.destination.remove(self._superseded[result])
+                    del self._superseded[result]
+                self._put(name, output)
+
+    def _put(self, name: str, output: Output) -> None:
+        file = self.schedule.path(output), self.schedule.entry(output.job).digest(output.name)
+        if self.destination.holds(name, *file):
+            return
+        if self.schedule.dry_run:
+            self.summary.pending.append((f"publish inbox/{printable(name)}", ABSENT))
+        else:
+            self.destination.put(name, *file)

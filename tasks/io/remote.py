@@ -1,0 +1,83 @@
+"""Files at an fsspec URL, such as s3://bucket/inbox. Credentials come from the environment."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict
+
+from topolocate.schemas.errors import InputError, SettingsError, TransientError
+from topolocate.tasks.io.files import is_stray
+
+#: What file systems call the thing that changes with a file's contents, the surest first.
+_VERSIONS = ("ETag", "etag", "generation", "mtime", "last_modified", "modify", "created")
+
+
+class Remote(TypedDict):
+    """A file or folder. `files` has the size and version of each, from the folder above it."""
+
+    url: str
+    files: dict[str, tuple[int, str]]
+
+
+@contextmanager
+def reaching(url: str) -> Iterator[tuple[Any, str]]:
+    """The file system and the path in it. A failure names the URL."""
+    import fsspec
+
+    try:
+        system, path = fsspec.url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise SettingsError(f"{url}: {error}") from None
+    except Exception as error:  # some connect at once
+        raise TransientError(f"{url}: cannot be reached ({error}).") from error
+    try:
+        system.invalidate_cache()
+        yield system, path.rstrip("/")
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{url}: {error}. Check the address and the credentials.") from error
+    except Exception as error:  # each service's client has its own
+        if isinstance(error, OSError) and error.filename:  # of a file on this disk
+            raise
+        raise TransientError(
+            f"{url}: cannot be reached ({error}). Check the connection and the credentials."
+        ) from error
+
+
+def state(info: dict[str, Any]) -> tuple[int, str]:
+    return info["size"], next((str(info[key]) for key in _VERSIONS if info.get(key)), "")
+
+
+def remote_files(url: str) -> dict[str, tuple[int, str]]:
+    """The size and version of each file below a URL but the strays, by its relative name."""
+    with reaching(url) as (system, root):
+        found = system.find(root, detail=True)
+        if not found:  # `find` says nothing of a missing bucket
+            system.ls(root.partition("/")[0] or "/")
+    named = {name.removeprefix(f"{root}/"): info for name, info in sorted(found.items())}
+    return {
+        name: state(info)
+        for name, info in named.items()
+        # A key may hold "//" or "..", and one that ends in "/" stands for a folder.
+        if all(part.strip(".") and not is_stray(Path(part)) for part in name.split("/"))
+    }
+
+
+def remote_entries(url: str) -> dict[str, Remote]:
+    """The files and folders directly below a URL."""
+    entries: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
+    for name, found in remote_files(url).items():
+        entries[name.partition("/")[0]][name] = found
+    return {name: Remote(url=f"{url}/{name}", files=files) for name, files in entries.items()}
+
+
+@contextmanager
+def downloaded(remote: Remote, under: Path) -> Iterator[Path]:
+    above, _, name = remote["url"].rpartition("/")
+    with TemporaryDirectory(dir=under) as folder:
+        with reaching(above) as (system, root):
+            for file in remote["files"]:
+                Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
+                system.get_file(f"{root}/{file}", str(Path(folder, file)))
+        yield Path(folder, name)

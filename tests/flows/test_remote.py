@@ -1,0 +1,107 @@
+"""An inbox and its results at URLs. scripts/with_s3.sh starts the S3 server on loopback."""
+
+import io
+import json
+import os
+import socket
+import uuid
+
+import fsspec
+import pyarrow.parquet as pq
+import pytest
+from samples import configure, feed, shards_done, write_feed
+
+import topolocate
+
+
+def s3_options(endpoint, secret="test"):
+    return {
+        "endpoint_url": endpoint,
+        "key": "test",
+        "secret": secret,
+        "client_kwargs": {"region_name": "us-east-1"},
+        "config_kwargs": {"retries": {"max_attempts": 0}, "proxies": {}},
+    }
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    if not (endpoint := os.environ.get("TEST_S3_ENDPOINT")):
+        pytest.skip("no S3 server: run under scripts/with_s3.sh")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setitem(fsspec.config.conf, "s3", s3_options(endpoint))
+    fsspec.filesystem("s3").mkdir(bucket := uuid.uuid4().hex)
+    return f"s3://{bucket}"
+
+
+@pytest.fixture(params=["s3", "file"])
+def url(request, tmp_path):
+    return request.getfixturevalue("s3") if request.param == "s3" else f"file://{tmp_path}/far"
+
+
+def put(url, records, rest=""):
+    with fsspec.open(url, "w") as file:
+        file.write("".join(json.dumps(record) + "\n" for record in records) + rest)
+
+
+def get(url):
+    system, path = fsspec.url_to_fs(url)
+    return system.cat_file(path)
+
+
+def run(workspace, url, more="", **flags):
+    places = f'source = "{url}/in"\nresults = "{url}/out/"'
+    configure(workspace, tables=f"[inbox]\nshard_characters = 1500\n{places}\n{more}")
+    return topolocate.run(workspace, prefect=False, **flags)
+
+
+def test_an_inbox_at_a_url_is_resolved_as_a_local_one(url, tmp_path, command):
+    workspace = tmp_path / "w"
+    put(f"{url}/in/feed.jsonl", feed(100))
+    put(f"{url}/in/old letters/año [1].jsonl", feed(2), rest="{oops\n")
+    put(f"{url}/in/feed.jsonl.part", feed(1))
+    first = run(workspace, url)
+    [failure] = first.failures
+    assert f"{url}/in/old letters/año [1].jsonl, line 3" in failure and shards_done(first) > 8
+    assert json.loads(get(f"{url}/out/rejects/old letters.jsonl"))["reason"] == failure
+    assert len(get(f"{url}/out/old letters.jsonl").splitlines()) == 4
+    assert run(workspace, url, dry_run=True).pending == []
+
+    put(f"{url}/in/feed.jsonl", feed(101))
+    assert shards_done(run(workspace, url)) == 1
+    expected = command("resolve", write_feed(tmp_path, feed(101))).stdout_bytes
+    assert get(f"{url}/out/feed.jsonl") == expected
+
+    put(f"{url}/out/feed.jsonl", [])
+    assert list(dict(run(workspace, url, dry_run=True).pending)) == ["publish inbox/feed.jsonl"]
+    assert run(workspace, url).computed == [] and get(f"{url}/out/feed.jsonl") == expected
+    assert not (workspace / "results/inbox").exists()
+
+
+def test_superseded_parts_leave_the_url(url, tmp_path):
+    for count in (60, 61, 30):
+        put(f"{url}/in/feed.jsonl", feed(count))
+        assert run(tmp_path / "w", url, 'format = "parquet"\npartitioned = true').ok
+        system, root = fsspec.url_to_fs(f"{url}/out/feed.parquet")
+        system.invalidate_cache()
+        parts = [pq.read_table(io.BytesIO(system.cat_file(name))) for name in system.find(root)]
+        assert len(parts) > 1 and sum(map(len, parts)) == 2 * count
+
+
+@pytest.mark.parametrize("fault", ["bucket", "secret", "server"])
+def test_an_s3_fault_is_one_message_and_the_rest_goes_on(s3, workspace, monkeypatch, fault):
+    put(f"{s3}/in/feed.jsonl", feed(2))
+    endpoint = os.environ["TEST_S3_ENDPOINT"]
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        if fault == "server":
+            endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        options = s3_options(endpoint, "wrong" if fault == "secret" else "test")
+        monkeypatch.setitem(fsspec.config.conf, "s3", options)
+        summary = run(workspace, url := s3 + "x" * (fault == "bucket"))
+    [failure] = summary.failures
+    assert failure.startswith(f"{url}/in: ") and "\n" not in failure and summary.results
+
+
+def test_an_unknown_protocol_is_one_message(workspace):
+    assert run(workspace, "s4://bucket").failures == ["s4://bucket/in: Protocol not known: s4"]

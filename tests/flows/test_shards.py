@@ -1,0 +1,206 @@
+"""An inbox resolved a shard at a time: what is redone, and that no row is lost or doubled."""
+
+import json
+import pickle
+import random
+import shutil
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import configure, feed, shards_done, write_feed
+
+import topolocate
+from topolocate.schemas.errors import InputError
+from topolocate.tasks.engine import cache
+from topolocate.tasks.resolve import shards
+
+SMALL = "[inbox]\nshard_characters = 1500\n"
+NEW = {"text": "Snow in Bergen.", "toponyms": ["Bergen"]}
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    configure(tmp_path / "w", tables=SMALL)
+    write_feed(tmp_path / "w", feed(300))
+    return tmp_path / "w"
+
+
+def run(workspace, **flags):
+    return topolocate.run(workspace, prefect=False, **flags)
+
+
+def result(workspace, name="feed.jsonl"):
+    return (workspace / "results/inbox" / name).read_bytes()
+
+
+def entries(workspace):
+    return len(list(workspace.glob("cache/resolve/*/.entry.json")))
+
+
+@given(st.integers(0, 10**6), st.integers(0, 2000), st.integers(0, 3), st.integers(0, 3))
+def test_a_change_moves_the_ends_of_few_shards(seed, at, removed, added):
+    def cut(texts):
+        cutter, found = shards.Cutter(5000), {}
+        for text in texts:
+            found.setdefault(cutter.shard_of(text), []).append(text)
+        return set(map(tuple, found.values()))
+
+    rng = random.Random(seed)
+    texts = [str(rng.random()) * rng.randint(1, 9) for _ in range(2003)]
+    before = cut(texts[:2000])
+    after = cut(texts[:at] + texts[2000 : 2000 + added] + texts[at + removed : 2000])
+    assert len(before) > 50 and len(after - before) <= 8
+    assert max(sum(len(text) + shards.OVERHEAD for text in shard) for shard in before) < 13_000
+
+
+@pytest.mark.parametrize("at, removed", [(300, 0), (150, 1), (0, 0)], ids=["add", "edit", "insert"])
+def test_a_changed_record_redoes_its_shard_and_gives_a_fresh_result(inbox, command, at, removed):
+    assert shards_done(run(inbox)) > 20
+    before, records = entries(inbox), feed(300)
+    records[at : at + removed] = [NEW]
+    path = write_feed(inbox, records)
+    command("clean", "-w", inbox)
+    assert 1 <= shards_done(run(inbox)) <= 2
+    assert result(inbox) == command("resolve", path).stdout_bytes
+    assert abs(entries(inbox) - before) <= 1
+
+
+def test_a_failed_run_keeps_its_finished_shards(inbox, monkeypatch):
+    real = cache._run
+
+    def failing(call, out):
+        if call.label.endswith("shard 7"):
+            raise InputError("broken")
+        real(call, out)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cache, "_run", failing)
+        assert run(inbox).failures == ["broken"]
+    assert not (inbox / "results/inbox/feed.jsonl").exists()
+    assert shards_done(run(inbox)) == 1 and len(result(inbox).splitlines()) == 600
+
+
+def test_small_files_share_shards_and_status_sums_them_up(tmp_path, command):
+    configure(tmp_path)
+    for number, record in enumerate(feed(600)):
+        write_feed(tmp_path, [record], f"{number}.jsonl")
+    status = command("status", "-w", tmp_path).stdout
+    assert "and 592 more" in status and len(status) < 600
+    first = shards_done(run(tmp_path))
+    assert 2 <= first <= 12 and len(list(tmp_path.glob("results/inbox/*"))) == 600
+    assert (
+        result(tmp_path, "77.jsonl") == command("resolve", tmp_path / "inbox/77.jsonl").stdout_bytes
+    )
+    write_feed(tmp_path, [NEW], "300a.jsonl")
+    (tmp_path / "inbox/none.jsonl").touch()
+    assert shards_done(run(tmp_path)) == 1 and b"Bergen" in result(tmp_path, "300a.jsonl")
+    assert result(tmp_path, "none.jsonl") == b""
+
+
+def test_bad_records_go_to_rejects_until_they_are_mended(inbox):
+    bad = [{"text": "Hi", "toponyms": [{"start": 0, "end": 9}]}] * 5
+    write_feed(inbox, [*bad, NEW | {"id": "far", "near": "Nowhereatall"}, *feed(50)])
+    failures = run(inbox).failures
+    assert len(failures) == 4 and "3 more" in failures[3] and "rejects/feed.jsonl" in failures[3]
+    reasons = [
+        json.loads(line)["reason"] for line in result(inbox, "rejects/feed.jsonl").splitlines()
+    ]
+    assert len(reasons) == 6 and "feed.jsonl, line 5" in reasons[4] and "far" in reasons[5]
+    assert len(result(inbox).splitlines()) == 100
+    write_feed(inbox, feed(50))
+    assert run(inbox).ok and not (inbox / "results/inbox/rejects/feed.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"by": "country", "format": "csv"},
+        {"by": "document", "keep": "all", "top": 2, "format": "geojson"},
+        {"near": "Texas", "min_confidence": 0.6, "id_column": "desk"},
+        {"context": "desk", "within": "US"},
+        {"format": "jsonld"},
+    ],
+    ids="-".join,
+)
+def test_the_inbox_gives_what_resolve_gives(inbox, command, options):
+    path = write_feed(inbox, [r | {"desk": f"d{n % 3}"} for n, r in enumerate(feed(60))])
+    (inbox / "corrections.csv").write_text("text,lat,lon,doc_id\nLyon,1,2,\nDallas,3,4,4\n")
+    configure(inbox, tables=SMALL + "\n".join(f"{k} = {json.dumps(v)}" for k, v in options.items()))
+    assert run(inbox).ok
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+    expected = command("resolve", path, "-w", inbox, *flags).stdout_bytes
+    assert expected and result(inbox, f"feed.{options.get('format', 'jsonl')}") == expected
+
+
+def test_counts_and_formats_reuse_the_shards_and_a_correction_does_not(inbox):
+    first = shards_done(run(inbox))
+    configure(inbox, tables=f'{SMALL}by = "place"\nformat = "csv"')
+    assert shards_done(run(inbox)) == 0 and b"Nairobi" in result(inbox, "feed.csv")
+    (inbox / "corrections.csv").write_text("text,place_id\nNairobi,none\n")
+    assert shards_done(run(inbox)) == first and b",Nairobi,184745," not in result(inbox, "feed.csv")
+
+
+def test_duckdb_reads_a_partitioned_result_as_it_grows(inbox, monkeypatch):
+    configure(inbox, tables=f'{SMALL}format = "parquet"')
+    run(inbox)
+    dataset, real, counts = inbox / "results/inbox/feed.parquet", cache._run, []
+    whole = sorted(duckdb.sql(f"from '{dataset}'").fetchall())
+
+    def rows():
+        return sorted(duckdb.sql(f"from '{dataset}/*.parquet'").fetchall())
+
+    def watched(call, out):
+        if any(dataset.glob("*.parquet")):
+            counts.append(len(now := rows()))
+            assert len({row[:2] for row in now}) == len(now)
+        real(call, out)
+
+    configure(inbox, tables=f'{SMALL}format = "parquet"\npartitioned = true')
+    shutil.rmtree(inbox / "cache")
+    monkeypatch.setattr(cache, "_run", watched)
+    assert run(inbox).ok and rows() == whole and len(set(counts)) > 20
+    before = {part: part.stat().st_ino for part in dataset.iterdir()}
+    write_feed(inbox, [*feed(300), NEW])
+    assert run(inbox).ok and len(rows()) == 601
+    kept = [part for part in dataset.iterdir() if before.get(part) == part.stat().st_ino]
+    assert len(kept) >= len(before) - 1
+    write_feed(inbox, [])
+    assert run(inbox).ok and rows() == []
+
+
+def test_kept_dates_come_through_a_shard(inbox):
+    moment = datetime(2020, 1, 2, 3, tzinfo=ZoneInfo("Europe/Oslo"))
+    table = pa.table({"text": ["In Oslo."], "day": [date(1850, 1, 2)], "at": [moment]})
+    (inbox / "inbox/feed.jsonl").unlink()
+    pq.write_table(table.append_column("toponyms", pa.array([["Oslo"]])), inbox / "inbox/a.parquet")
+    configure(inbox, tables='[inbox]\nkeep = "day,at"\nformat = "parquet"')
+    assert run(inbox).ok
+    [row] = pq.read_table(inbox / "results/inbox/a.parquet").to_pylist()
+    assert (row["day"], row["at"]) == (date(1850, 1, 2), moment)
+
+
+def test_a_shard_holds_nothing_but_records(tmp_path):
+    shards.write_shard(tmp_path / "shard", [pickle.PickleError()])
+    with pytest.raises(InputError, match="PickleError"):
+        list(shards.read_shard(tmp_path / "shard"))
+
+
+@pytest.mark.parametrize(
+    "table, message",
+    [
+        ("partitioned = true", "parquet"),
+        ('partitioned = true\nformat = "parquet"\nby = "country"', "counts"),
+        ('source = "elsewhere"', "URL"),
+        ('source = "file:///a"\nresults = "file:///a/b"', "read as texts"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(inbox, table, message):
+    configure(inbox, tables=f"[inbox]\n{table}")
+    with pytest.raises(topolocate.SettingsError, match=message):
+        run(inbox)
