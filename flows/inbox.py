@@ -24,7 +24,7 @@ from topolocate.tasks.io.remote import Remote, remote_entries
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.network.encoders import find_encoder
 from topolocate.tasks.resolve.corrections import default_file
-from topolocate.tasks.resolve.inbox import cut_shards, resolve_shard, write_resolved
+from topolocate.tasks.resolve.inbox import cut_shards, join_parts, resolve_shard, write_resolved
 from topolocate.tasks.workspace import Workspace
 
 #: About so many small files share their jobs.
@@ -105,6 +105,10 @@ class Inbox:
         self.settings = AnswerSettings(
             **config.model_dump(include=set(AnswerSettings.model_fields))
         )
+        # Whether a shard's rows are the same lines, whatever the other shards hold.
+        self._by_lines = config.format in ("jsonl", "csv") and not (
+            config.counts or "all" in config.keep
+        )
         self.groups = list(self._cuts(list(_entries(workspace, schedule.arriving))))
         self._sizes: dict[str, int] = {}  # the documents of each shard, by its job's id
         self._superseded: dict[str, list[str]] = {}
@@ -167,17 +171,17 @@ class Inbox:
             self._sizes[job.id] = shard["documents"]
             shards.append((group.cut / f"{number}.ids", job / "answers"))
 
-        def write(label: str, names: dict[int, str], **arguments: Any) -> None:
-            job = self._job(write_resolved, label, rows=True, format=format, **arguments)
+        def write(label: str, shards: list[Any], empty: list[int]) -> Job:
+            arguments = {"format": format, "shards": shards, "empty": empty}
+            return self._job(write_resolved, f"{group.label} {label}", rows=True, **arguments)
+
+        def publish(job: Job, names: dict[int, str]) -> None:
             group.writers[job] = {name: job / str(number) for number, name in names.items()}
 
         # A source of which nothing could be read keeps its last answers.
         tallies = list(enumerate(counts["sources"]))
         empty = [n for n, tally in tallies if not (tally["documents"] or tally["rejects"])]
-        if not self.config.partitioned:
-            read = {n: results[n] for n, tally in tallies if tally["documents"] or n in empty}
-            write(group.label, read, shards=shards, empty=empty)
-        else:
+        if self.config.partitioned:
             files, seen = self.schedule.entry(group.cut).files, Counter[str]()
             for number, shard in enumerate(counts["shards"]):
                 # Named by its content, a part keeps its name when shards come or go before it.
@@ -185,10 +189,19 @@ class Inbox:
                 part = f"part-{fingerprint([content, seen[content]])}.parquet"
                 seen[content] += 1
                 names = {n: f"{results[n]}/{part}" for n in shard["sources"]}
-                write(f"{group.label} part {number}", names, shards=[shards[number]], empty=[])
+                publish(write(f"part {number}", [shards[number]], []), names)
             if empty:
                 names = {n: f"{results[n]}/part-empty.parquet" for n in empty}
-                write(f"{group.label} empty", names, shards=[], empty=empty)
+                publish(write("empty", [], empty), names)
+        elif len(results) == 1 and len(shards) > 1 and self._by_lines:
+            parts = [write(f"part {n}", [shard], []) / "0" for n, shard in enumerate(shards)]
+            header = write("header", [], [0]) / "0"
+            publish(
+                join_parts.job(f"{group.label} rows", header=header, parts=parts), {0: results[0]}
+            )
+        else:
+            read = {n: results[n] for n, tally in tallies if tally["documents"] or n in empty}
+            publish(write("rows", shards, empty), read)
         wanted = defaultdict(set)
         for name in (name for files in group.writers.values() for name in files):
             wanted[name.partition("/")[0]].add(name)

@@ -63,17 +63,29 @@ class PrefectRunner(Runner):
     def __init__(self, task_runner: Any) -> None:
         self.task_runner = task_runner
         self.futures: dict[str, Any] = {}
+        self.outcomes: dict[str, Outcome] = {}
         self.finished: SimpleQueue[Work] = SimpleQueue()
 
     def submit(self, work: Work) -> None:
-        parameters = {"work": work, "inputs": [self.futures[id] for id in work.needs]}
+        # An archive has thousands of shards in the cache, which are not worth a task each.
+        if work.call.step.quiet and all(id in self.outcomes for id in work.needs):
+            found = work.do({id: self.outcomes[id] for id in work.needs}, dry=True)
+            if found.state == "cached":
+                self.outcomes[work.id] = found
+                return self.finished.put(work)
+        inputs = [
+            self.futures[id] if id in self.futures else self.outcomes[id] for id in work.needs
+        ]
+        parameters = {"work": work, "inputs": inputs}
         future = self.task_runner.submit(_named(kind_of(str(work.call))), parameters)
         self.futures[work.id] = future
         future.wrapped_future.add_done_callback(lambda _: self.finished.put(work))
 
     def next_finished(self) -> tuple[str, Outcome]:
         work = self.finished.get()
-        return work.id, self.outcome(work)
+        if work.id in self.futures:
+            self.outcomes[work.id] = self.outcome(work)
+        return work.id, self.outcomes[work.id]
 
     def outcome(self, work: Work) -> Outcome:
         state = self.futures[work.id].wrapped_future.result()

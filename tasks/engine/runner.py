@@ -52,7 +52,7 @@ class Work:
     def __init__(self, id: str, call: Call, needs: list[str], *, held: bool, dry: bool) -> None:
         self.id, self.call, self.needs, self.held, self.dry = id, call, needs, held, dry
 
-    def do(self, inputs: Mapping[str, Outcome]) -> Outcome:
+    def do(self, inputs: Mapping[str, Outcome], *, dry: bool = False) -> Outcome:
         entries = {id: outcome.entry for id, outcome in inputs.items() if outcome.entry}
         if len(entries) < len(inputs):
             return Outcome("blocked")
@@ -71,10 +71,10 @@ class Work:
         key = f"{call.step.stage}/{call.folder.name}"
         if not call.force and (entry := find(call.folder)):
             return Outcome("cached", key, entry)
-        if self.held:
+        if self.held and not dry:
             raise TopolocateError(f"{call} has to run first. Use --until, not --only.")
         why = why_stale(call)
-        if self.dry:
+        if self.dry or dry:
             return Outcome("stale", key, why=why)
         announce(call, why)
         return Outcome("computed", key, build(call), why)

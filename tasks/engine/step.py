@@ -68,7 +68,7 @@ def step(
 
     A `resumable` step finds in `out` whatever a killed attempt left there, and must remove its
     checkpoints when it is done. A `gpu` step is routed to a GPU worker where there is one.
-    A `quiet` one has too many jobs to name each.
+    A `quiet` one has too many jobs to name each, or to show those that are cached.
     """
     return lambda function: Step(function, stage, version, resumable, gpu, quiet)
 

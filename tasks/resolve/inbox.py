@@ -6,6 +6,7 @@ one is known by its position, which an insertion would change in every later sha
 
 import json
 import math
+import shutil
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
@@ -138,3 +139,14 @@ def write_resolved(
     for number, members in chain(groupby(counted, itemgetter(0)), ((n, ()) for n in empty)):
         with (out / str(number)).open("wb") as target:
             pipeline.write((result for _, result in members), whole, format, target)
+
+
+@step("resolve", quiet=True)
+def join_parts(out: Path, *, header: Path, parts: list[Path]) -> None:
+    """Join files that each start with the header, which may be empty."""
+    with (out / "0").open("wb") as target:
+        skip = target.write(header.read_bytes())
+        for part in parts:
+            with part.open("rb") as rows:
+                rows.seek(skip)
+                shutil.copyfileobj(rows, target)

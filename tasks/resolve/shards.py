@@ -4,8 +4,9 @@ import gzip
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from datetime import date, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +41,21 @@ def _moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
 
 
+_FIELDS = {
+    record: attrgetter(*(field.name for field in fields(record)))
+    for record in filter(is_dataclass, vars(records).values())
+}
+
+
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        if values := _FIELDS.get(type(value)):  # faster than a frozen dataclass's own way
+            return type(value), values(value)
         # Each library has its own classes of time zones.
         return (_moment, (value.isoformat(),)) if isinstance(value, datetime) else NotImplemented
 
 
-_ALLOWED = {
-    (item.__module__, item.__name__): item
-    for item in (date, _moment, *filter(is_dataclass, vars(records).values()))
-}
+_ALLOWED = {(item.__module__, item.__name__): item for item in (date, _moment, *_FIELDS)}
 
 
 class _Unpickler(pickle.Unpickler):

@@ -122,6 +122,7 @@ def test_bad_records_go_to_rejects_until_they_are_mended(inbox):
     [
         {"by": "country", "format": "csv"},
         {"by": "document", "keep": "all", "top": 2, "format": "geojson"},
+        {"keep": "desk", "top": 2, "format": "csv"},
         {"near": "Texas", "min_confidence": 0.6, "id_column": "desk"},
         {"context": "desk", "within": "US"},
         {"format": "jsonld"},
