@@ -12,6 +12,12 @@ class TopolocateError(Exception):
 class InputError(TopolocateError):
     """A file that cannot be used as it is."""
 
+    record: object = None  # where only one record of it is at fault: its text, or its values
+
+    def about(self, record: object) -> "InputError":
+        self.record = record
+        return self
+
 
 class SettingsError(TopolocateError):
     """An unknown setting, name or value."""

@@ -26,14 +26,20 @@ services=(master volume filer s3)
 for i in 0 1 2 3; do
     flags+=("-${services[i]}.port=${ports[i]}" "-${services[i]}.port.grpc=${ports[i + 4]}")
 done
-weed server -dir="$data" -ip=127.0.0.1 -ip.bind=127.0.0.1 "${flags[@]}" \
+TMPDIR=$data weed server -dir="$data" -ip=127.0.0.1 -ip.bind=127.0.0.1 "${flags[@]}" \
     -master.telemetry=false -master.peers=none -master.volumeSizeLimitMB=64 -volume.max=100 \
     -s3 -s3.config="$data/s3.json" -s3.port.iceberg=0 >"$data/log" 2>&1 &
 server=$!
-trap 'kill -9 $server; wait $server 2>/dev/null || true; rm -rf "$data"' EXIT
+stop() {
+    { kill -9 $server && wait $server; } 2>/dev/null || true
+    rm -rf "$data"
+    for port in "${ports[@]}"; do rm -f /tmp/seaweedfs-*-"$port".sock; done
+}
+trap stop EXIT
 
+deadline=$((SECONDS + 300))
 until (: <"/dev/tcp/127.0.0.1/${ports[3]}") 2>/dev/null; do
-    if ((SECONDS > 600)) || ! kill -0 $server; then tail "$data/log" >&2; exit 1; fi
+    if ((SECONDS > deadline)) || ! kill -0 $server; then tail "$data/log" >&2; exit 1; fi
     sleep 0.5
 done
 TEST_S3_ENDPOINT=http://127.0.0.1:${ports[3]} "$@"

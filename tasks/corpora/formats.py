@@ -82,7 +82,7 @@ def finish(
                     mark.place_id = mark.place_id and _encodable(mark.place_id, ledger)
                 toponyms = settle(text, draft.marks, ledger, published=published)
         except InputError as error:
-            ledger.refuse(error)
+            ledger.refuse(error.about(draft.cells or {"id": draft.id, "text": draft.text}))
             continue
         doc_id = _encodable(draft.id or str(ledger.position), ledger)
         ledger.position, ledger.refusals = ledger.position + 1, 0

@@ -130,7 +130,7 @@ def drafts(
         try:
             draft = _draft(where, content, ledger)
         except InputError as error:
-            ledger.refuse(error)
+            ledger.refuse(error.about(content))
             continue
         if warn and draft.marks is None:
             columns.warn_of_headline(where, draft.cells, ledger.settings)

@@ -154,7 +154,7 @@ def _grouped(
             try:
                 pending[key] = _add_row(draft, record, ledger)
             except InputError as error:
-                pending[key] = error
+                pending[key] = error.about(record.cells)
         while pending and remaining[first := next(iter(pending))] <= 0:
             if isinstance(done := pending.pop(first), InputError):
                 ledger.refuse(done)
@@ -193,6 +193,6 @@ def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
             marks = marks_of(record, items, ledger) if isinstance(items, list) else None
             draft = draft_of(record, marks, ledger)
         except InputError as error:
-            ledger.refuse(error)
+            ledger.refuse(error.about(record.cells))
         else:
             yield draft

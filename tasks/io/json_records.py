@@ -58,9 +58,9 @@ def read_lines(
                     raise json.JSONDecodeError("Extra data", text, at)
                 yield where, value
         except UnicodeDecodeError:
-            on_error(not_utf8(where))
+            on_error(not_utf8(where).about(line.decode(errors="replace").strip()))
         except (ValueError, RecursionError) as error:
-            on_error(_broken(where, error))
+            on_error(_broken(where, error).about(text))
 
 
 def read_values(stream: BinaryIO, name: str) -> Records:

@@ -191,7 +191,7 @@ def _delimited_rows(file: InputFile, header: Header, refuse: OnError) -> _Rows:
             if adrift or "".join(cells).strip() in ("", "```"):
                 cells = []
             elif fault := _fault(where, cells, header):
-                refuse(fault)
+                refuse(fault.about(cells))
                 cells = []
             yield number, cells
 

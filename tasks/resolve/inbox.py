@@ -23,6 +23,7 @@ from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.remote import Remote, downloaded
 from topolocate.tasks.io.store import write_json
+from topolocate.tasks.io.writers import dumps
 from topolocate.tasks.resolve.pipeline import Pipeline
 from topolocate.tasks.resolve.shards import Cutter, read_shard, write_shard
 from topolocate.tasks.resolve.texts import read_texts
@@ -44,6 +45,15 @@ def _open(resources: Resources, settings: AnswerSettings) -> tuple[Pipeline, Res
     return Pipeline.shared(resources["model"], resources["gazetteer"], ner), whole
 
 
+def _as_text(record: object) -> str | None:
+    if record is None or isinstance(record, str):
+        return record
+    try:
+        return json.dumps(record, ensure_ascii=False, default=str, skipkeys=True)
+    except RecursionError:
+        return None
+
+
 def _read(
     out: Path,
     number: int,
@@ -52,17 +62,15 @@ def _read(
     pipeline: Pipeline,
     settings: ResolveSettings,
 ) -> Iterator[Document]:
+    name = str(source) if isinstance(source, Path) else source["url"]
     with nullcontext(source) if isinstance(source, Path) else downloaded(source, out) as path:
 
         def reject(error: InputError) -> None:
-            reason = str(error)
-            reason = (
-                reason if isinstance(source, Path) else reason.replace(str(path), source["url"])
-            )
-            with (out / f"{number}.rejects").open("a", encoding="utf-8") as file:
-                print(json.dumps({"reason": printable(reason)}, ensure_ascii=False), file=file)
+            reason = printable(str(error).replace(str(path), name))
+            with (out / f"{number}.rejects").open("ab") as file:
+                file.write(dumps({"reason": reason, "record": _as_text(error.record)}) + b"\n")
             tally["rejects"] += 1
-            tally["reasons"] = [*tally["reasons"], printable(reason)][:SHOWN_REJECTS]
+            tally["reasons"] = [*tally["reasons"], reason][:SHOWN_REJECTS]
 
         try:
             for document in pipeline.situated(read_texts(path, reject, settings), {}, reject):

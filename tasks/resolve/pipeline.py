@@ -166,7 +166,8 @@ class Pipeline:
                     elif option in areas and getattr(document, option) is None:
                         own[option] = areas[option]
             except SettingsError as error:
-                on_error(InputError(f"document {quote(document.id)}: {error}"))
+                record = {"id": document.id, "text": document.text, **document.columns}
+                on_error(InputError(f"document {quote(document.id)}: {error}").about(record))
             else:
                 yield replace(document, **own) if own else document
 

@@ -28,6 +28,10 @@ def s3_options(endpoint, secret="test"):
 def s3(monkeypatch):
     if not (endpoint := os.environ.get("TEST_S3_ENDPOINT")):
         pytest.skip("no S3 server: run under scripts/with_s3.sh")
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        monkeypatch.setenv(name, os.devnull)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setitem(fsspec.config.conf, "s3", s3_options(endpoint))
     fsspec.filesystem("s3").mkdir(bucket := uuid.uuid4().hex)
@@ -63,7 +67,8 @@ def test_an_inbox_at_a_url_is_resolved_as_a_local_one(url, tmp_path, command):
     first = run(workspace, url)
     [failure] = first.failures
     assert f"{url}/in/old letters/año [1].jsonl, line 3" in failure and shards_done(first) > 8
-    assert json.loads(get(f"{url}/out/rejects/old letters.jsonl"))["reason"] == failure
+    reject = json.loads(get(f"{url}/out/rejects/old letters.jsonl"))
+    assert reject == {"reason": failure, "record": "{oops"}
     assert len(get(f"{url}/out/old letters.jsonl").splitlines()) == 4
     assert run(workspace, url, dry_run=True).pending == []
 

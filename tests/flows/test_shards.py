@@ -66,9 +66,12 @@ def test_a_changed_record_redoes_its_shard_and_gives_a_fresh_result(inbox, comma
     records[at : at + removed] = [NEW]
     path = write_feed(inbox, records)
     command("clean", "-w", inbox)
-    assert 1 <= shards_done(run(inbox)) <= 2
+    again = run(inbox)
+    assert 1 <= shards_done(again) <= 2
+    # An insertion moves the positions that stand for ids, so later rows are written again.
+    assert at == 0 or sum(" part " in job for job in again.computed) <= 2
     assert result(inbox) == command("resolve", path).stdout_bytes
-    assert abs(entries(inbox) - before) <= 1
+    assert abs(entries(inbox) - before) <= 2
 
 
 def test_a_failed_run_keeps_its_finished_shards(inbox, monkeypatch):
@@ -108,9 +111,10 @@ def test_bad_records_go_to_rejects_until_they_are_mended(inbox):
     write_feed(inbox, [*bad, NEW | {"id": "far", "near": "Nowhereatall"}, *feed(50)])
     failures = run(inbox).failures
     assert len(failures) == 4 and "3 more" in failures[3] and "rejects/feed.jsonl" in failures[3]
-    reasons = [
-        json.loads(line)["reason"] for line in result(inbox, "rejects/feed.jsonl").splitlines()
-    ]
+    rejects = list(map(json.loads, result(inbox, "rejects/feed.jsonl").splitlines()))
+    reasons = [reject["reason"] for reject in rejects]
+    assert [json.loads(reject["record"]) for reject in rejects[:5]] == bad
+    assert json.loads(rejects[5]["record"])["near"] == "Nowhereatall"
     assert len(reasons) == 6 and "feed.jsonl, line 5" in reasons[4] and "far" in reasons[5]
     assert len(result(inbox).splitlines()) == 100
     write_feed(inbox, feed(50))
