@@ -41,7 +41,7 @@ def _moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
 
 
-_FIELDS = {
+_FIELDS: dict[Any, Any] = {
     record: attrgetter(*(field.name for field in fields(record)))
     for record in filter(is_dataclass, vars(records).values())
 }
