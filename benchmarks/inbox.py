@@ -3,12 +3,14 @@
 python benchmarks/inbox.py lgl.xml --size 100000 [--raw] [change] [kill] [scale] [workers]
 
 The documents are the corpus's sentences that hold a toponym, each copy with a number of its own.
-CPU time is that of the run and all its children, Prefect's temporary server among them.
+CPU time is that of the run and all its children, Prefect's temporary server among them. Memory
+is the peak of the largest process. It runs on Linux.
 """
 
 import argparse
 import filecmp
 import json
+import os
 import random
 import re
 import shutil
@@ -75,19 +77,16 @@ class Cost:
 def run(workspace: Path, flags: list[str], watch: Callable[[Any], None] | None = None) -> Cost:
     before, started = finished(workspace), time.perf_counter()
     command = [sys.executable, "-m", "topolocate", "-q", "run", "-w", str(workspace), *flags]
-    process, peak = psutil.Popen(command), 0
-    cpu: dict[int, float] = {}
-    while process.poll() is None:
+    process = psutil.Popen(command)
+    while not (ended := os.wait4(process.pid, os.WNOHANG if watch else 0))[0]:
         with suppress(psutil.Error):
-            for member in (process, *process.children(recursive=True)):
-                cpu[member.pid] = sum(member.cpu_times()[:2])
-                peak = max(peak, member.memory_info().rss)
             if watch:
                 watch(process)
         time.sleep(0.2)
-    assert process.returncode in (0, -9), process.returncode
-    shards = len(finished(workspace).items() - before.items())
-    return Cost(time.perf_counter() - started, sum(cpu.values()), peak / 1e9, shards)
+    _, status, usage = ended
+    assert os.waitstatus_to_exitcode(status) in (0, -9), status
+    wall, shards = time.perf_counter() - started, finished(workspace).items() - before.items()
+    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6, len(shards))
 
 
 def same(first: Path, second: Path) -> str:
@@ -128,7 +127,7 @@ def kill(folder: Path, pool: list[Record], size: int, flags: list[str]) -> None:
             run(workspace, [] if workers else flags, killer)
         redone = len(killer.seen - finished(workspace).items())
         print(
-            f"{len(killer.lost)} kills of {victim}: at most {max(killer.lost)} jobs in hand, "
+            f"{len(killer.lost)} kills of {victim}: at most {max(killer.lost)} shards lost, "
             f"{redone} finished shards of {total} redone, {same(workspace, fresh)}"
         )
 
@@ -146,26 +145,26 @@ class Killer:
         if not self.moments or len(done) < self.moments[0]:
             return
         time.sleep(random.random() / 2)
-        victims = [process]
-        if self.worker:  # those at work, which have a partial output open
-            children = process.children(recursive=True)
-            victims = [c for c in children if any(".partial" in f.path for f in c.open_files())]
-        if victims:
-            self.lost.append(len(list(self.workspace.glob("cache/resolve/*.partial"))))
-            random.choice(victims).kill()
+        candidates = process.children(recursive=True) if self.worker else [process]
+        in_hand = {
+            member: sum(file.path.endswith(".partial/answers") for file in member.open_files())
+            for member in candidates
+        }
+        if victims := [member for member, count in in_hand.items() if count or not self.worker]:
+            (victim := random.choice(victims)).kill()
+            self.lost.append(in_hand[victim])
             self.moments.pop(0)
 
 
 def scale(folder: Path, pool: list[Record], size: int, flags: list[str]) -> None:
-    small, large = (
-        run(write(folder / str(n), numbered(pool, n)), flags) for n in (size // 10, size)
-    )
-    print(
-        f"{size // 10:,}: {small}\n{size:,}: {large}, {size / large.cpu:,.0f} documents a CPU second"
-    )
-    print(
-        f"{large.wall / small.wall:.1f} times the time, {large.cpu / small.cpu:.1f} times the CPU"
-    )
+    costs = []
+    for count in (size // 10, size):
+        costs.append(cost := run(write(folder / str(count), numbered(pool, count)), flags))
+        disk = sum(f.stat().st_size for f in (folder / str(count)).glob("cache/resolve/*/*"))
+        rate = f"{count / cost.cpu:,.0f} documents a CPU second"
+        print(f"{count:,}: {cost}, {rate}, {disk / count:.0f} bytes a document in the cache")
+    small, large = costs
+    print(f"{large.wall / small.wall:.1f} times the time, {large.cpu / small.cpu:.1f} of CPU")
 
 
 def workers(folder: Path, pool: list[Record], size: int, flags: list[str]) -> None:

@@ -72,7 +72,8 @@ class PrefectRunner(Runner):
             found = work.do({id: self.outcomes[id] for id in work.needs}, dry=True)
             if found.state == "cached":
                 self.outcomes[work.id] = found
-                return self.finished.put(work)
+                self.finished.put(work)
+                return
         inputs = [
             self.futures[id] if id in self.futures else self.outcomes[id] for id in work.needs
         ]
