@@ -53,6 +53,7 @@ def gather(sources: Path) -> Atlas:
     # The steps above merge namesakes, which decides their ids. Those below change no id.
     geonames.locate_counties(atlas, sources)
     well_known.add_places(atlas, "history.txt")
+    well_known.add_places(atlas, "features.txt")
     well_known.add_wikidata(atlas)
     natural_earth.describe_divisions(atlas, sources)
     languages.add_geonames(atlas, sources)
@@ -62,6 +63,7 @@ def gather(sources: Path) -> Atlas:
     languages.add_chinese_scripts(atlas)
     languages.drop_generic_words(atlas)
     languages.drop_clashing_demonyms(atlas)
+    languages.drop_names_of_past_states(atlas)
     return atlas
 
 
@@ -96,7 +98,8 @@ def entries(atlas: Atlas) -> Iterator[NamedPlace]:
         names = len(set(map(normalise, {draft.name, *draft.alternates})))
         # A place is listed by hand because it is well known, however few names it is given.
         prominence = max(names, draft.spellings, 2 * PROMINENT * draft.listed)
-        yield NamedPlace(place, *map(sorted, groups), draft.languages, prominence, draft.iso_code)
+        codes = list(filter(None, (draft.iso_code, draft.alpha3)))
+        yield NamedPlace(place, *map(sorted, groups), draft.languages, prominence, codes)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""What languages add to a name: endings, clitics and generic words. The build learns them."""
+"""What languages do to a name: endings, clitics, generic words and other spellings."""
 
 import json
 import lzma
@@ -35,6 +35,18 @@ def rewrite(key: str, table: Rules) -> dict[str, float]:
         for ending, probability in table.get(key[-length:], {}).items():
             base = key[:-length] + ending
             found[base] = max(found.get(base, 0), probability)
+    return found
+
+
+def respell(key: str) -> dict[str, float]:
+    """The key with one habit of spelling changed, such as "w" for "v", and how common that is."""
+    table: Rules = _tables()["spelling"]
+    found = {}
+    for start in range(len(key)):
+        for old in (key[start], key[start : start + 2]):
+            for new, probability in table.get(old, {}).items():
+                found[key[:start] + new + key[start + len(old) :]] = probability
+                found[key.replace(old, new)] = probability
     return found
 
 

@@ -59,9 +59,14 @@ PRAGMA scratch.journal_mode = OFF;
 PRAGMA scratch.synchronous = OFF;
 CREATE TABLE scratch.names (key, id, how, language);
 CREATE TABLE scratch.buckets (bucket, key);
+CREATE TABLE scratch.amended AS SELECT * FROM places;
+CREATE TABLE scratch.items (id, item);
 """
 # One sort on disk, then appends: inserting names as they come would touch a page for each.
 _SORT = """
+INSERT INTO places SELECT * FROM scratch.amended WHERE true
+    ON CONFLICT (id) DO UPDATE SET prominence = max(prominence, excluded.prominence);
+UPDATE places SET wikidata = item FROM scratch.items WHERE items.id = places.id;
 INSERT INTO main.names SELECT key, id, min(how), sum(DISTINCT language) FROM scratch.names
     WHERE id IN (SELECT id FROM places) GROUP BY 1, 2 ORDER BY 1, 2;
 INSERT INTO main.buckets SELECT bucket, group_concat(key, char(10))
@@ -81,7 +86,8 @@ class NamedPlace:
     demonyms: Iterable[str] = ()
     languages: Mapping[str, Collection[str]] = field(default_factory=dict)  # by name
     prominence: int | None = None  # by default, the number of its names
-    iso_code: str | None = None  # "BR" or "BR-PR"
+    iso_codes: Iterable[str] = ()  # "BR" and "BRA", or "BR-PR"
+    amends: bool = False  # it only gives names and prominence, if another entry has its id
 
 
 class Name(NamedTuple):
@@ -93,7 +99,16 @@ class Name(NamedTuple):
     language: str
 
 
-@dataclass(frozen=True, slots=True)
+class WikidataId(NamedTuple):
+    place_id: str
+    item: str  # "Q90"
+
+
+Entry = NamedPlace | Name | WikidataId
+
+
+# Not frozen, which would make each several times as slow to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Match:
     """A place that a name may mean."""
 
@@ -129,9 +144,12 @@ def _keys(entry: NamedPlace) -> set[tuple[str, int, int]]:
 
 
 def _rows_of(
-    entry: NamedPlace | Name, types: dict[Any, int], divisions: dict[Any, int]
+    entry: Entry, types: dict[Any, int], divisions: dict[Any, int]
 ) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """The rows that an entry adds, each with its table."""
+    if isinstance(entry, WikidataId):
+        yield "scratch.items", (_stored_id(entry.place_id), int(entry.item[1:]))
+        return
     if isinstance(entry, Name):
         if key := normalise(entry.text):
             how, bit = HOWS.index(entry.how), _BITS.get(entry.language, 0)
@@ -146,10 +164,11 @@ def _rows_of(
     size = int(p.population), p.area_km2, prominence
     item = int(p.wikidata[1:]) if p.wikidata else None
     division = divisions.setdefault(parts, len(divisions))
-    yield "places", (id, p.name, *point, type, division, *size, item)
-    if entry.iso_code:
-        yield "codes", (entry.iso_code, id)
-        yield "codes", (entry.iso_code.rpartition("-")[2], id)
+    table = "scratch.amended" if entry.amends else "places"
+    yield table, (id, p.name, *point, type, division, *size, item)
+    for code in entry.iso_codes:
+        yield "codes", (code, id)
+        yield "codes", (code.rpartition("-")[2], id)
     for key, how, bit in keys:
         yield "scratch.names", (key, id, how, bit)
     # Of a whole GeoNames dump, most places have no people and are not worth the room.
@@ -163,7 +182,7 @@ def _rows_of(
                     yield "scratch.buckets", (bucket, key)
 
 
-def _fill(database: sqlite3.Connection, entries: Iterator[NamedPlace | Name]) -> None:
+def _fill(database: sqlite3.Connection, entries: Iterator[Entry]) -> None:
     types: dict[Any, int] = {}
     divisions: dict[Any, int] = {}
 
@@ -182,13 +201,10 @@ def _fill(database: sqlite3.Connection, entries: Iterator[NamedPlace | Name]) ->
             insert(table, rows)
     insert("types", [(n, *type) for type, n in types.items()])
     insert("divisions", [(n, *division) for division, n in divisions.items()])
-    database.executescript(_SORT)
 
 
-def write_index(
-    folder: Path, entries: Iterable[NamedPlace | Name], *, compress: bool = True
-) -> dict[str, int]:
-    """Index a stream of entries in bounded memory, and count the places and names.
+def write_index(folder: Path, entries: Iterable[Entry], *, compress: bool = True) -> dict[str, int]:
+    """Index a stream of entries in bounded memory, and count the new places and the names.
 
     Of entries with one id, the last gives the place and all give their names. A compressed index
     is a third of the size but is read whole into memory, so it suits a small one.
@@ -203,10 +219,9 @@ def write_index(
             database.execute("ATTACH ? AS scratch", [str(scratch)])
             database.executescript(_SCRATCH)
             _fill(database, iter(entries))
-            counts = {
-                table: database.execute(f"SELECT count(*) FROM main.{table}").fetchone()[0]
-                for table in ("places", "names")
-            }
+            [(places,)] = database.execute("SELECT count(*) FROM places")
+            database.executescript(_SORT)
+            [(names,)] = database.execute("SELECT count(*) FROM main.names")
             if compress:
                 database.execute("VACUUM")
     except sqlite3.OperationalError as error:
@@ -217,7 +232,7 @@ def write_index(
     if compress:
         (folder / COMPRESSED).write_bytes(pa.Codec("zstd", 19).compress(path.read_bytes()))
         path.unlink()
-    return counts
+    return {"places": places, "names": names}
 
 
 def _place(row: tuple[Any, ...]) -> Place:

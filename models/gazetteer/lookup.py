@@ -8,7 +8,7 @@ from pathlib import Path
 
 from topolocate.models.gazetteer.borders import Borders
 from topolocate.models.gazetteer.index import HOWS, Index, Match
-from topolocate.models.gazetteer.matching import Matcher
+from topolocate.models.gazetteer.matching import IRREGULAR, Matcher
 from topolocate.models.gazetteer.names import normalise
 from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 from topolocate.schemas.records import Place
@@ -103,7 +103,7 @@ class Gazetteer:
         return max(index.prominence(id) for index in self._indexes)
 
     def coded(self, code: str) -> list[Place]:
-        """The countries and divisions with this ISO 3166 code: "BR", "BR-PR", or "PR" for short."""
+        """Countries and divisions with this ISO 3166 code: "BR", "BRA", "BR-PR" or just "PR"."""
         found = self._base.coded(code.strip().upper()) if code.isascii() else []
         places = [self.place(place.id) or place for place in found]
         return sorted(places, key=lambda place: (not place.is_country, -place.population))
@@ -178,10 +178,13 @@ class Gazetteer:
             found += [replace(m, variant="rejoined", similarity=0.95) for m in unspaced]
         # Of two forms about as close, the better known place is the likelier.
         found.sort(key=lambda m: -m.similarity - 0.03 * m.prominence.bit_length())
-        best = {}
+        best: dict[str, Match] = {}
         for match in found:
-            if match.place.id not in seen and match.place.id not in best:
-                best[match.place.id] = match
+            if match.place.id not in seen:
+                first = best.setdefault(match.place.id, match)
+                # "Лондона" is a case of Лондон, though it also spells Latvian "Londona".
+                if first.variant in IRREGULAR and match.variant == "inflected":
+                    best[match.place.id] = match
         return tuple(best.values())[:_MOST_VARIANTS]
 
     def _find_unspaced(self, name: str) -> Sequence[Match]:

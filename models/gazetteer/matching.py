@@ -9,16 +9,25 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from topolocate.models.gazetteer.affixes import generic_words, rewrite, rules, without_clitics
+from topolocate.models.gazetteer.affixes import (
+    generic_words,
+    respell,
+    rewrite,
+    rules,
+    without_clitics,
+)
 from topolocate.models.gazetteer.index import PROMINENT, Index, Match
 from topolocate.models.gazetteer.names import buckets, normalise, romanise
 
-VARIANTS = ("rejoined", "inflected", "derived", "shortened", "transliterated", "respelt")
+IRREGULAR = ("transliterated", "respelt")
+VARIANTS = ("rejoined", "inflected", "derived", "shortened", *IRREGULAR)
 
 _LONGEST, _MOST_WORDS, _MOST_KEYS = 80, 8, 10
 #: A regular form this close is not likely to be a misspelling of something else.
 _CONVINCING = 0.9
 _LINE_END = re.compile(r"(?<=\w)(?:[-‐=⸗]\s+|\s*¬\s*)(?=\w)")
+_HYPHEN = re.compile(r"(?<=\w)[-‐=⸗](\w)")
+_IDEOGRAPH = re.compile(r"[\u3400-\u9fff]")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ELISION = re.compile(r"['’:]")
 #: Chinese, Japanese, Korean and Thai join a name to what is around it.
@@ -38,7 +47,7 @@ class Form(NamedTuple):
         """The similarity for one place of this key. 0 rules the place out."""
         if match.prominence < self.least_prominence:
             return 0
-        if match.how == "abbreviation" and self.variant in ("derived", "transliterated", "respelt"):
+        if match.how == "abbreviation" and self.variant in ("derived", *IRREGULAR):
             return 0
         other_kind = bool(self.kinds) and match.place.kind not in self.kinds
         foreign = bool(lang and match.languages) and lang not in match.languages
@@ -101,12 +110,35 @@ def _parts(key: str, lang: str) -> Iterator[Form]:
             if len(part) < shortest or part in generic_words() or (" " in key and not word):
                 continue
             # Addresses in these scripts end in their smallest place.
-            similarity = 0.5 + 0.3 * len(part) / len(key) + 0.15 * (unspaced and last)
+            similarity = 0.72 + 0.12 * len(part) / len(key) + 0.08 * (unspaced and last)
             least = 0 if unspaced else PROMINENT if word else 3 * PROMINENT
             yield Form(part, "shortened", similarity, least)
-            if word and last:
+            if word:
                 for form in _regular(part, lang):
                     yield Form(form.key, "shortened", similarity * form.similarity, 2 * least)
+
+
+def _capitalised(name: str, lang: str) -> Iterator[Form]:
+    """Without the common nouns around it: "Ingå socken", "реки Волги", "eastern Ukraine"."""
+    words = _CAMEL_CASE.sub(" ", name).split()
+    proper = [at for at, word in enumerate(words) if not word.islower()]
+    if not proper or proper[-1] - proper[0] + 1 == len(words):
+        return
+    if len(key := normalise(" ".join(words[proper[0] : proper[-1] + 1]))) > 2:
+        yield Form(key, "shortened", 0.86)
+        for form in _regular(key, lang):
+            yield form._replace(variant="shortened", similarity=0.86 * form.similarity)
+
+
+def _spellings(key: str, lang: str) -> Iterator[Form]:
+    """Common other spellings, which may be inflected too: "Cöln", "Wiipurissa"."""
+    lemmas = rewrite(key, rules("inflection", lang))
+    likeliest = sorted(lemmas, key=lambda lemma: (len(lemma), -lemmas[lemma]))[:3]
+    for word, before in [(key, 1), *((w, _similarity(w, lemmas[w])) for w in likeliest)]:
+        if len(word) > 3 and word.count(" ") < 2:
+            for other, probability in respell(word).items():
+                similarity = (0.97 - 0.35 / len(word)) * probability**0.02
+                yield Form(other, "respelt", before * similarity)
 
 
 def _differ_in_endings(key: str, other: str) -> bool:
@@ -114,6 +146,10 @@ def _differ_in_endings(key: str, other: str) -> bool:
         len(commonprefix(pair)) >= max(min(3, *map(len, pair)), max(map(len, pair)) - 4)
         for pair in zip(key.split(), other.split(), strict=True)
     )
+
+
+def _best(forms: list[Form]) -> dict[str, Form]:
+    return {form.key: form for form in sorted(forms, key=lambda form: form.similarity)}
 
 
 class Matcher:
@@ -125,30 +161,35 @@ class Matcher:
         if len(name) > _LONGEST:
             return []
         own, whole = normalise(name), _LINE_END.sub("", html.unescape(name))
-        key = normalise(whole)
+        # Before a small letter, a hyphen may be left from the end of a line.
+        joined = _HYPHEN.sub(lambda m: m[1] if m[1].islower() else m[0], whole)
+        key = normalise(joined)
         if not key or key.count(" ") >= _MOST_WORDS:
             return []
         forms = [
-            Form(key, "rejoined", 0.99),
             Form(normalise(_CAMEL_CASE.sub(" ", whole)), "rejoined", 0.97),
             Form(key.replace(" ", ""), "rejoined", 0.95),
-            *_regular(key, lang),
-            *_without_generic_words(key, lang),
+            *_capitalised(joined, lang),
         ]
+        for reading in dict.fromkeys([key, normalise(whole)]):
+            forms += [Form(reading, "rejoined", 0.99), *_regular(reading, lang)]
+            forms += _without_generic_words(reading, lang)
         if len(pieces := _ELISION.split(whole)) > 1:  # l'Italie, İzmir'de, USA:n
             capitalised = [piece for piece in pieces if not piece.islower()] or pieces
             forms.append(Form(normalise(max(capitalised, key=len)), "inflected", 0.97))
-        found = self._known(forms, own)
+        regular = self._known(forms, own)
         if " " in key:
             for bare in (key, *without_clitics(key)):
-                found += self._agreeing(bare)
-        if respelt and all(form.similarity < _CONVINCING for form in found):
-            found += self._known([*_parts(key, lang)], own) + self._respelt(key)
-            for bare in without_clitics(key)[:1]:
-                found += self._respelt(bare)
+                regular += self._agreeing(bare)
+        irregular = []
+        if respelt and any(form.similarity >= _CONVINCING for form in regular):
+            irregular = self._respelt(key, _CONVINCING - 0.05)
         elif respelt:
-            found += self._respelt(key, _CONVINCING - 0.05)
-        best = {form.key: form for form in sorted(found, key=lambda form: form.similarity)}
+            irregular = self._known([*_parts(key, lang), *_spellings(key, lang)], own)
+            for bare in (key, *without_clitics(key)[:1]):
+                irregular += self._respelt(bare)
+        # An inflected form is also a letter or two from its name, but is no misspelling of it.
+        best = _best(irregular) | _best(regular)
         best.pop(own, None)
         return sorted(best.values(), key=lambda form: -form.similarity)[:_MOST_KEYS]
 
@@ -174,10 +215,12 @@ class Matcher:
         prefix = key[: max(4, len(key) // 2 + 1)]
         obscure = [other for index in self._indexes for other in index.starting(prefix, 100)]
         latin = romanise(key)
+        # Ideographs are romanised as Mandarin, which is how China's towns are named, to the letter.
+        alike = 1.0 if _IDEOGRAPH.search(key) else least - 0.05
         searches = [
             (key, start + end, "respelt", least, 0.0),
             (key, obscure, "respelt", least + 0.05, 0.0),
-            (latin, consonants, "respelt" if latin == key else "transliterated", least - 0.1, 0.2),
+            (latin, consonants, "respelt" if latin == key else "transliterated", alike, 0.2),
         ]
         return [
             # What sounds the same is closer than its letters say. Nothing respelt is certain.

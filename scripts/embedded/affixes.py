@@ -4,6 +4,7 @@ import json
 import lzma
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from os.path import commonprefix
 from pathlib import Path
 
@@ -40,34 +41,42 @@ def _change(form: str, base: str) -> tuple[str, str] | None:
     return (form[stem:], base[stem:]) if fits and form != base else None
 
 
-def _rules(
-    changes: Counter[tuple[str, str]], words: Iterable[str], least: int, rarest: float
-) -> Rules:
-    """A change's probability is its share of the words with its ending."""
-    endings = {ending for (ending, _), count in changes.items() if count >= least}
-    totals = Counter(
-        word[-n:]
-        for word in words
-        for n in range(1, min(LONGEST_ENDING, len(word) - 2) + 1)
-        if word[-n:] in endings
-    )
+def _endings(words: Mapping[str, int], longest: int) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for word, weight in words.items():
+        for cut in range(max(0, len(word) - longest), len(word) + 1):
+            counts[word[cut:]] += weight
+    return counts
+
+
+def _rules(shares: Iterable[tuple[tuple[str, str], float]], least: float, most: int) -> Rules:
+    """For each ending, the first few changes whose share is large enough."""
     rules: Rules = defaultdict(dict)
-    for (ending, base), count in changes.most_common():
-        if count >= least and len(rules[ending]) < 8 and count >= rarest * totals[ending]:
-            rules[ending][base] = round(min(count / totals[ending], 1), 3)
-    return {ending: bases for ending, bases in rules.items() if bases}
+    for (ending, base), share in shares:
+        if share >= least and len(rules[ending]) < most:
+            rules[ending][base] = round(min(share, 1), 3)
+    return dict(rules)
 
 
 def _inflection(
-    forms: list[tuple[str, str]], lemmas: Mapping[str, str], names: set[str], adjectives: Rules
+    forms: list[tuple[str, str]], lemmas: Mapping[str, str], ends: Counter[str], adjectives: Rules
 ) -> Rules:
-    """From the words that are also a place's name or end as its adjectives do: few are verbs."""
+    """A change's probability is the share of the lemmas with that ending that undergo it.
+
+    It is learned from the words that names end in, such as Finnish "joki", and those that end as
+    the names' adjectives do: few of them are verbs.
+    """
     endings = tuple(ending for ending in adjectives if len(ending) > 2)
-    wanted = {word: key for word, key in lemmas.items() if key in names}
-    wanted |= [(word, key) for word, key in sorted(lemmas.items()) if key.endswith(endings)][::5]
-    pairs = {(normalise(form), wanted[word]) for form, word in forms if word in wanted}
-    changes = Counter(filter(None, (_change(*pair) for pair in sorted(pairs))))
-    return _rules(changes, (form for form, _ in pairs), 4, 0.004)
+    weights = dict.fromkeys([k for k in sorted(lemmas.values()) if k.endswith(endings)][::5], 1)
+    weights |= {key: min(ends[key], 10) for key in lemmas.values() if key in ends}
+    pairs = {(normalise(form), lemmas[word]) for form, word in forms if lemmas[word] in weights}
+    changes: Counter[tuple[str, str]] = Counter()
+    for form, key in sorted(pairs):
+        if change := _change(form, key):
+            changes[change] += weights[key]
+    totals = _endings(weights, 4)
+    common = ((change, n) for change, n in changes.most_common() if n >= 8)
+    return _rules(((change, n / (totals[change[1]] + 10)) for change, n in common), 0.01, 10)
 
 
 def _derivation(words: set[str], names: set[str]) -> Rules:
@@ -84,7 +93,35 @@ def _derivation(words: set[str], names: set[str]) -> Rules:
         for name in stems.get(word[:end], ())
     }
     changes = Counter(filter(None, (_change(*pair) for pair in sorted(pairs))))
-    return _rules(Counter(dict(changes.most_common(80))), {word for word, _ in pairs}, 5, 0.02)
+    totals = _endings({word: 1 for word, _ in pairs}, LONGEST_ENDING)
+    common = ((change, n) for change, n in changes.most_common(80) if n >= 5)
+    return _rules(((change, n / totals[change[0]]) for change, n in common), 0.02, 8)
+
+
+def _respelling(word: str, other: str) -> tuple[str, str] | None:
+    """The letter or two in which they differ. One that is added or lost keeps that before it."""
+    start = len(commonprefix([word, other]))
+    end = len(commonprefix([word[start:][::-1], other[start:][::-1]]))
+    if start + end == min(len(word), len(other)):
+        start -= 1
+    old, new = word[start : len(word) - end], other[start : len(other) - end]
+    fits = start >= 0 and start + end >= 4 and max(len(old), len(new)) <= 2
+    return (old, new) if fits and old != new and (old + new).isalpha() else None
+
+
+def _spelling(keys: Mapping[str, set[str]], names: Mapping[str, str]) -> Rules:
+    """How a place's other spellings differ from its own name, or in other scripts from another."""
+    changes: Counter[tuple[str, str]] = Counter()
+    totals: Counter[str] = Counter()
+    for id, own in keys.items():
+        others = list(pairwise(sorted(key for key in own if not key.isascii())))
+        pairs = [(key, names[id]) for key in sorted(own)] + others + [p[::-1] for p in others]
+        for word, other in pairs:
+            if abs(len(word) - len(other)) < 2 and (change := _respelling(word, other)):
+                changes[change] += 1
+                totals.update({*word, *map("".join, pairwise(word))})
+    common = ((change, n) for change, n in changes.most_common() if n >= 40)
+    return _rules(((change, n / totals[change[0]]) for change, n in common), 0.02, 3)
 
 
 def _generic_words(keys: Mapping[str, set[str]], kinds: Mapping[str, str]) -> dict[str, list[str]]:
@@ -123,13 +160,16 @@ def write_affixes(index: Index, path: Path) -> None:
             if languages and " " not in key and index.prominence(id) >= PROMINENT:
                 for language in (*languages, *["*"] * (how == "name")):
                     tagged[language].add(key)
+    ends = Counter(
+        key[cut:] for key in own_names if " " not in key for cut in range(len(key) - 3)[-10:]
+    )
     tables: dict[str, dict[str, Rules]] = {"inflection": {}, "derivation": {}}
     for language, code in DICTIONARIES.items():
         forms = dictionary(code)
         lemmas = {word: normalise(word) for word in {word for _, word in forms}}
         adjectives = _derivation(set(lemmas.values()), tagged[language] | tagged["*"])
         tables["derivation"][language] = adjectives
-        tables["inflection"][language] = _inflection(forms, lemmas, own_names, adjectives)
+        tables["inflection"][language] = _inflection(forms, lemmas, ends, adjectives)
     for table in tables.values():
         merged: Rules = defaultdict(dict)
         for ending, bases in (rule for language in MAJOR for rule in table[language].items()):
@@ -146,5 +186,6 @@ def write_affixes(index: Index, path: Path) -> None:
     generic = _generic_words(keys, kinds)
     for word_kinds in generic.values():
         word_kinds += ["capital"] * ("ppl" in word_kinds)
-    content = {**tables, "clitics": clitics, "generic": generic}
+    spelling = _spelling(keys, {id: normalise(place.name) for id, place in places.items()})
+    content = {**tables, "spelling": spelling, "clitics": clitics, "generic": generic}
     path.write_bytes(lzma.compress(json.dumps(content, ensure_ascii=False).encode()))

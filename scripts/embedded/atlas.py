@@ -30,8 +30,9 @@ class DraftPlace:
     english: set[str] = field(default_factory=set)  # the names under which it is well known
     languages: dict[str, set[str]] = field(default_factory=dict)  # by name, where known
     iso_code: str | None = None
+    alpha3: str | None = None
     wikidata: str | None = None
-    listed: bool = False  # in well_known.txt or history.txt
+    listed: bool = False  # in one of the lists written for this project
     continent: str | None = None  # a country's
     parts: set[str] = field(default_factory=set)  # the ISO codes of what it is made of
 

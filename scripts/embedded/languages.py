@@ -150,7 +150,9 @@ def drop_generic_words(atlas: Atlas) -> None:
     optional = Counter(word for place, _, word, rest in rows if normalise(rest) in keys[place])
     done = set()
     for place, name, word, rest in sorted(rows, key=lambda row: len(row[3])):
-        if optional[word] >= max(15, seen[word] / 4) and (place, name) not in done:
+        # Most of the world's states are listed only with their 州, however texts write them.
+        least = 0 if UNSPACED.match(name[-1]) and word[1] == "ADM" else seen[word] / 4
+        if optional[word] >= max(15, least) and (place, name) not in done:
             done.add((place, name))
             for language in list(place.languages.get(name, ())):
                 place.called(rest, language)
@@ -167,3 +169,15 @@ def drop_clashing_demonyms(atlas: Atlas) -> None:
 
     for place in atlas.places.values():
         place.demonyms -= {word for word in place.demonyms if clashes(place, word)}
+    for country in atlas.countries.values():  # the Factbook has "Congo" as an adjective
+        if (last := country.name.split()[-1]) in country.demonyms:
+            country.demonyms.remove(last)
+            country.also([last])
+
+
+def drop_names_of_past_states(atlas: Atlas) -> None:
+    """Some sources call Russia the Soviet Union, which is a place of its own here."""
+    past = {p.name for p in atlas.places.values() if p.listed and p.feature == "PCLH"}
+    for country in atlas.countries.values():
+        if country.feature != "PCLH":
+            country.alternates -= past

@@ -1,4 +1,4 @@
-"""Add what is written for this project: well_known.txt, history.txt and wikidata.txt."""
+"""Add what is written for this project: the text files in this folder."""
 
 import math
 from pathlib import Path
