@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from topolocate.flows.experiment import Result
+from topolocate.flows.gazetteer import gazetteer_index
 from topolocate.flows.inbox import Inbox
 from topolocate.flows.plan import make_plan
 from topolocate.flows.reports import report_jobs
@@ -36,7 +37,7 @@ class Update:
     def __init__(
         self, workspace: Workspace, request: Request, runner: Runner | None, *, settle: bool = True
     ) -> None:
-        self.workspace, self.runner = workspace, runner
+        self.workspace, self.request, self.runner = workspace, request, runner
         self.plan = make_plan(workspace, request)
         arriving = workspace.arriving(wait=settle)
         self.schedule = Schedule(
@@ -54,6 +55,7 @@ class Update:
     def run(self) -> Summary:
         with in_use(self.workspace.cache) if self.runner else nullcontext():
             self._experiments()
+            self._gazetteer()
             self._cells()
             self._inbox()
             with self._writing("reports"):
@@ -66,6 +68,11 @@ class Update:
     def _experiments(self) -> None:
         goals = [job for result in self.plan.results for job in result.jobs]
         self.schedule.complete(goals, self._publish_finished)
+
+    def _gazetteer(self) -> None:
+        """`resolve -w` uses it, so a run that names no experiments builds it in any case."""
+        if not self.request.experiments and (job := gazetteer_index(self.workspace.root)):
+            self.schedule.complete([job])
 
     def _cells(self) -> None:
         nside = self.workspace.config.run.nside

@@ -12,12 +12,14 @@ from topolocate.schemas.summary import RunFailed, Summary
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.runner import Runner
 from topolocate.tasks.engine.step import fingerprint
+from topolocate.tasks.io.folders import files_under
 from topolocate.tasks.workspace import Workspace
 
 
 def launch(workspace: Workspace, request: Request, *, dry_run: bool, prefect: bool) -> Summary:
     needs_full_install("topolocate run")
-    if not (workspace.corpora or workspace.has_inbox or workspace.results.exists()):
+    work = workspace.corpora or workspace.has_inbox or workspace.results.exists()
+    if not (work or files_under(workspace.root / "wikipedia")):
         raise InputError(
             f"{workspace.root}: nothing to do. Drop a corpus into corpora/ or texts into inbox/, "
             "or write the starter workspace with `topolocate init`."

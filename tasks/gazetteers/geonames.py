@@ -1,10 +1,10 @@
-"""GeoNames dumps, and the side tables that name their countries and divisions."""
+"""GeoNames dumps, their alternate names, and the side tables that name their divisions."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from topolocate.models.gazetteer.index import NamedPlace
+from topolocate.models.gazetteer.index import Entry, How, Name, NamedPlace, WikidataId
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Place, class_of
@@ -16,8 +16,13 @@ DUMP = re.compile(r"\d+\t(?:[^\t]*\t){5}[A-Z]?\t[A-Z0-9]*\t[A-Z]{0,2}(?:\t[^\t]*
 DIVISIONS = re.compile(r"[A-Z]{2}\.[^\t]+\t[^\t]*\t[^\t]*\t\d*")
 COUNTRIES = re.compile(r"[A-Z]{2}\t[A-Z]{3}\t\d{1,3}(?:\t[^\t]*){14,16}")
 FEATURE_CODES = re.compile(r"[A-Z]\.[A-Z0-9]+\t[^\t]*(?:\t[^\t]*)?")
+ALTERNATE_NAMES = re.compile(r"\d+\t\d+\t[\w-]{0,20}\t[^\t]*(?:\t1?){4}(?:\t[^\t]*\t[^\t]*)?")
+LANGUAGE_CODES = re.compile(r"ISO 639-3\tISO 639-2\t.*")
 
 _COLUMNS = 19
+#: What stands in the language's column for a value that is not a name.
+_NOT_NAMES = {"link", "post", "iata", "icao", "faac", "tcid", "unlc", "wkdt", "phon"}
+_WIKIDATA_ID = re.compile(r"Q[0-9]{1,12}")
 _KINDS = {"A": "civil", "P": "ppl", "H": "water", "L": "region"} | dict.fromkeys("TUV", "terrain")
 _CODE = re.compile(r"[A-Z0-9]{1,4}")
 _VOTES = 15
@@ -114,3 +119,23 @@ def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> I
         # A town's codes are those of its airports: Teresina is THE, and Anderson AND.
         own_codes = codes if group == "A" or feature == "AIRP" else ()
         yield NamedPlace(place, names - codes, own_codes)
+
+
+def read_alternate_names(file: InputFile, embedded: Gazetteer, every: bool) -> Iterator[Entry]:
+    """The names of embedded places, or with `every` of all, since a dump may have the rest."""
+    last, place, width = None, None, 0
+    for number, cells in read_lines(file, "\t"):
+        width = width or len(cells)  # the first version has no dates
+        check_width(file, number, cells, width)
+        _, id, language, name = cells[:4]
+        if id != last:
+            last, place = id, embedded.place(id)
+            if place:
+                yield NamedPlace(place, amends=True)
+        if not (place or every):
+            continue
+        if language == "wkdt" and _WIKIDATA_ID.fullmatch(name):
+            yield WikidataId(id, name)
+        elif language not in _NOT_NAMES:
+            how: How = "abbreviation" if language == "abbr" else "alternate"
+            yield Name(id, name, how, language.partition("-")[0])

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from topolocate.models.gazetteer.index import NamedPlace, write_index
+from topolocate.models.gazetteer.index import Entry, NamedPlace, write_index
 from topolocate.models.gazetteer.lookup import USER, Gazetteer
+from topolocate.schemas.errors import InputError
 from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.gazetteers import geonames, gnis
 from topolocate.tasks.gazetteers.table import read_table
+from topolocate.tasks.gazetteers.wikipedia import read_wikipedia
 from topolocate.tasks.io.archives import InputFile, walk
 from topolocate.tasks.io.files import is_stray, read_head, suffix
 from topolocate.tasks.io.store import write_json
@@ -20,6 +22,8 @@ _FIRST_LINES = {
     "GeoNames divisions": geonames.DIVISIONS,
     "GeoNames countries": geonames.COUNTRIES,
     "GeoNames feature codes": geonames.FEATURE_CODES,
+    "GeoNames alternate names": geonames.ALTERNATE_NAMES,
+    "GeoNames language codes": geonames.LANGUAGE_CODES,
     "GNIS": gnis.HEADER,
 }
 #: What official archives carry beside their table.
@@ -31,6 +35,8 @@ def format_of(file: InputFile) -> str:
         return "documentation"
     lines = read_head(file.path, file.name).decode("utf-8-sig", errors="replace").split("\n")
     first = next((line.rstrip("\r") for line in lines if line.strip() and line[0] != "#"), "")
+    if any(line.startswith("<mediawiki") for line in lines[:2]):
+        raise InputError(f"{file.name}: a Wikipedia dump. Move it to the workspace's wikipedia/.")
     return next((name for name, line in _FIRST_LINES.items() if line.fullmatch(first)), "table")
 
 
@@ -79,25 +85,36 @@ class _Reading:
                 yield entry
             taken |= own
 
-    def entries(self) -> Iterator[NamedPlace]:
+    def entries(self, pages: Path | None, links: Path | None) -> Iterator[Entry]:
         """The tables come last, so that they have the last word on a place."""
+        if pages and links:
+            yield from read_wikipedia(pages, links, self.embedded)
+        for file in self._files("GeoNames alternate names"):
+            yield from geonames.read_alternate_names(
+                file, self.embedded, every="GeoNames" in self.formats
+            )
         for file in self._files("GeoNames"):
             yield from geonames.read_dump(file, self.divisions, self.dropped)
         for file in self._files("GNIS"):
             yield from gnis.read_gnis(file, self.embedded, self.dropped)
         yield from self._tables()
 
-    def counted(self) -> Iterator[NamedPlace]:
-        for entry in progress("Indexing gazetteers", self.entries(), unit="place"):
-            self.rows += 1
+    def counted(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        for entry in progress("Indexing gazetteers", entries, unit="row"):
+            self.rows += isinstance(entry, NamedPlace) and not entry.amends
             yield entry
 
 
 @step("index")
-def index_gazetteers(out: Path, *, files: list[Path]) -> None:
-    """Write the folder that `Gazetteer.open` takes, and counts.json."""
+def index_gazetteers(
+    out: Path, *, files: list[Path], pages: Path | None = None, links: Path | None = None
+) -> None:
+    """Write the folder that `Gazetteer.open` takes, and counts.json.
+
+    `pages` and `links` are what the Wikipedia steps made of a dump.
+    """
     reading = _Reading([path for path in files if not is_stray(path)])
-    counts = write_index(out, reading.counted(), compress=False)
+    counts = write_index(out, reading.counted(reading.entries(pages, links)), compress=False)
     if merged := reading.rows - counts["places"]:
         reading.repaired["repeated id, merged"] = merged
     for verb, reasons in (("dropped", reading.dropped), ("repaired", reading.repaired)):

@@ -27,10 +27,13 @@ _TABLES = f"""
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
     PRAGMA cache_size = -65536;
-    CREATE TABLE places (title TEXT PRIMARY KEY, lat REAL, lon REAL, hops INTEGER) WITHOUT ROWID;
+    CREATE TABLE places (
+        title TEXT PRIMARY KEY, lat REAL, lon REAL, hops INTEGER, page TEXT
+    ) WITHOUT ROWID;
     CREATE TABLE geo_tags (page_id INTEGER PRIMARY KEY, lat REAL, lon REAL);
 """
 _ADD = "INSERT OR IGNORE INTO places "
+_OWN = "VALUES (?1, ?2, ?3, 0, ?1)"
 
 
 @step("coordinates")
@@ -77,17 +80,17 @@ def _fill(index: sqlite3.Connection, sources: list[Path], counts: Counter[str]) 
         counts[f"titles located by {source}"] += added
         return added
 
-    located = add("a table", "VALUES (?, ?, ?, 0)", rows("titles", "title", "lat", "lon"))
+    located = add("a table", _OWN, rows("titles", "title", "lat", "lon"))
     counts["titles dropped: listed again"] = counts["titles"] - located
     if counts["geo_tags"]:
         tags = rows("geo_tags", "page_id", "lat", "lon")
         index.executemany("INSERT OR IGNORE INTO geo_tags VALUES (?, ?, ?)", tags)
-        by_id = "SELECT ?, lat, lon, 0 FROM geo_tags WHERE page_id = ?"
+        by_id = "SELECT ?1, lat, lon, 0, ?1 FROM geo_tags WHERE page_id = ?2"
         located += add("geo_tags", by_id, rows("pages", "title", "page_id"))
     index.execute("DROP TABLE geo_tags")
-    located += add("their page", "VALUES (?, ?, ?, 0)", rows("pages", "title", "lat", "lon"))
+    located += add("their page", _OWN, rows("pages", "title", "lat", "lon"))
     for hops in range(MAX_REDIRECTS):
-        follow = f"SELECT ?, lat, lon, hops + 1 FROM places WHERE title = ? AND hops = {hops}"
+        follow = f"SELECT ?, lat, lon, hops + 1, page FROM places WHERE title = ? AND hops = {hops}"
         if not add("a redirect", follow, rows("pages", "title", "redirect")):
             break
     return located

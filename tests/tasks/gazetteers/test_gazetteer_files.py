@@ -3,6 +3,7 @@
 import gzip
 import json
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -163,3 +164,36 @@ def test_a_users_place_wins_over_an_embedded_namesake(tmp_path):
     text = {"text": "The rains reached Springfield.", "toponyms": ["Springfield"]}
     [row] = topolocate.load(workspace=tmp_path).resolve(text)
     assert (row["lat"], row["lon"]) == (-1.5, 36.5)
+
+
+def alternate_names(*rows, dates="\t\t"):
+    return "".join(f"{n}\t{row}\t\t\t\t{dates}\n" for n, row in enumerate(rows, 1))
+
+
+@pytest.mark.parametrize("dates", ["\t\t", ""], ids=["V2", "V1"])
+def test_alternate_names_add_names_languages_and_wikidata_ids(opened, tmp_path, dates):
+    rows = ["fi\tZzyrgrecht", "abbr\tZZYU", "wkdt\tQ803", "post\t3511", "link\thttp://zzyrg.nl"]
+    rows = [f"2745912\t{row}" for row in rows] + ["99000001\tzh-CN\tZzyrg", "99000002\t\tZzyrgo"]
+    with zipfile.ZipFile(tmp_path / "packed", "w") as archive:
+        archive.writestr(
+            "iso-languagecodes.txt", "ISO 639-3\tISO 639-2\tISO 639-1\tLanguage Name\n"
+        )
+        archive.writestr("alternateNamesV2.txt", alternate_names(*rows, dates=dates))
+    files = {"alternateNamesV2.zip": (tmp_path / "packed").read_bytes()}
+    gazetteer = opened(files | {"NL.txt": geoname(99000001, "Zzyrgleton")})
+    [match] = gazetteer.lookup("Zzyrgrecht")
+    assert match.place == replace(Gazetteer.open().place("2745912"), wikidata="Q803")
+    assert match.languages == {"fi"} and gazetteer.lookup("ZZYU")[0].how == "abbreviation"
+    assert gazetteer.lookup("Zzyrg")[0].languages == {"zh"}
+    assert not any(map(gazetteer.lookup, ["Zzyrgo", "3511", "Q803", "http://zzyrg.nl"]))
+    assert not counts(tmp_path)["repaired"]
+
+
+def test_alternate_names_cut_short_are_refused(opened):
+    with pytest.raises(InputError, match="line 2: 3 columns"):
+        opened({"names.txt": alternate_names("2745912\tfi\tZzyrg") + "2\t2745912\tf"})
+
+
+def test_a_wikipedia_dump_is_told_where_to_go(opened):
+    with pytest.raises(InputError, match="Move it to the workspace's wikipedia/"):
+        opened({"enwiki.xml": '<mediawiki version="0.11">\n</mediawiki>'})
