@@ -2,6 +2,7 @@
 
 python benchmarks/options.py focus reuters21578.jsonl.gz [--development]
 python benchmarks/options.py knowledge lgl.xml --model MODEL_TRAINED_WITHOUT_LGL
+python benchmarks/options.py corrections topres19th-en.jsonl.xz
 python benchmarks/options.py service reuters21578.jsonl.gz
 """
 
@@ -24,7 +25,7 @@ from defusedxml import ElementTree
 
 import topolocate
 from topolocate.models.geo.geodesy import NEAR_KM, geodesic_km
-from topolocate.schemas.records import Document
+from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.resolve.pipeline import DEFAULTS
 from topolocate.tasks.resolve.rows import table
@@ -83,73 +84,90 @@ def focus(arguments: argparse.Namespace) -> None:
         print(f"confidence from {band / 4:.2f}: {100 * sum(hits) / len(hits):.1f} of {len(hits)}")
 
 
+Key = tuple[str, int]
+
+
+def _marked(path: Path) -> tuple[list[dict[str, Any]], dict[Key, Toponym]]:
+    """Records with the gold spans and no points, and the located gold toponyms."""
+    documents = list(iter_corpus(path))
+    spans = ([{"start": t.start, "end": t.end} for t in d.toponyms or ()] for d in documents)
+    texts = [
+        {"id": d.id, "text": d.text, "lang": d.lang, "toponyms": own}
+        for d, own in zip(documents, spans, strict=True)
+    ]
+    return texts, {(d.id, t.start): t for d in documents for t in d.toponyms or () if t.located}
+
+
+def _hits(rows: list[dict[str, Any]], gold: dict[Key, Toponym]) -> set[Key]:
+    return {
+        key
+        for row in rows
+        if (t := gold.get(key := (row["doc_id"], row["start"])))
+        and row["lat"] is not None
+        and geodesic_km((row["lat"], row["lon"]), (t.lat, t.lon)) <= NEAR_KM
+    }
+
+
 def knowledge(arguments: argparse.Namespace) -> None:
-    """A feed's own state is the first division that its gold toponyms are most often in."""
+    """A feed's own state is the first division that most of its articles have a gold toponym in."""
     resolver = topolocate.load(arguments.model)
     feeds, states = {}, defaultdict(Counter)
     for article in ElementTree.parse(arguments.file).iter("article"):
         feed = feeds[article.get("docid")] = article.findtext("feedid")
-        states[feed].update({admin1.get("geonameid") for admin1 in article.iter("admin1")})
-    own = {
-        feed: next(
-            (
-                id
-                for id, _ in sorted(ids.items(), key=lambda p: (-p[1], p[0]))
-                if resolver.lookup(id)
-            ),
-            None,
-        )
-        for feed, ids in states.items()
-    }
-    documents = list(iter_corpus(arguments.file))
-    gold = {(d.id, t.start): t for d in documents for t in d.toponyms or () if t.located}
-    texts = [
-        {
-            "id": d.id,
-            "text": d.text,
-            "feed": feeds[d.id],
-            "toponyms": [
-                {"start": t.start, "end": t.end, "text": t.text} for t in d.toponyms or ()
-            ],
-        }
-        for d in documents
-    ]
-
-    def hits(texts: list[dict[str, Any]], **options: Any) -> set[tuple[str, int]]:
-        rows = {(r["doc_id"], r["start"]): r for r in resolver.resolve(texts, **options)}
-        return {
-            key
-            for key, t in gold.items()
-            if (row := rows.get(key))
-            and row["lat"] is not None
-            and geodesic_km((row["lat"], row["lon"]), (t.lat, t.lon)) <= NEAR_KM
-        }
-
-    plain = hits(texts)
-    for name, found in {
-        "no option": plain,
-        "--context feed": hits(texts, context="feed"),
-        "--near its own state": hits([text | {"near": own[text["feed"]]} for text in texts]),
-        "--near Australia": hits(texts, near="AU"),
+        ids = sorted({admin1.get("geonameid") for admin1 in article.iter("admin1")})
+        states[feed].update(filter(resolver.lookup, ids))
+    own = {feed: max(ids, key=ids.get, default=None) for feed, ids in states.items()}
+    texts, gold = _marked(arguments.file)
+    texts = [text | {"feed": feeds[text["id"]]} for text in texts]
+    for name, rows in {
+        "no option": resolver.stream(texts),
+        "--context feed": resolver.stream(texts, context="feed"),
+        "--near its own state": resolver.stream(t | {"near": own[t["feed"]]} for t in texts),
+        "--near Australia": resolver.stream(texts, near="AU"),
     }.items():
-        print(f"{name:22}{100 * len(found) / len(gold):.1f} of {len(gold)}")
+        print(f"{name:22}{100 * len(_hits(list(rows), gold)) / len(gold):.1f} of {len(gold)}")
 
+
+def _trained(texts: list[dict[str, Any]], fixes: dict[Key, Toponym]) -> list[dict[str, Any]]:
+    """The rows of a model that is trained on these toponyms alone, in their documents."""
+    marks = defaultdict(list)
+    for (id, _), t in sorted(fixes.items()):
+        marks[id].append({"start": t.start, "end": t.end, "lat": t.lat, "lon": t.lon})
+    corpus = [text | {"toponyms": marks[text["id"]]} for text in texts if text["id"] in marks]
+    with TemporaryDirectory() as folder:
+        Path(folder, "topolocate.toml").write_text("[run]\nsettle_seconds = 0\n")
+        Path(folder, "corpora").mkdir()
+        Path(folder, "corpora/fixes.jsonl").write_text("\n".join(map(json.dumps, corpus)))
+        summary = topolocate.run(folder, experiments="hybrid", folds=2, prefect=False)
+        assert summary.ok, summary.failures
+        return topolocate.load(Path(folder, "results/fixes/hybrid/model")).resolve(texts)
+
+
+def corrections(arguments: argparse.Namespace) -> None:
+    """Correct one wrong answer for each of twenty names, and score the other names again."""
+    resolver = topolocate.load(arguments.model)
+    texts, gold = _marked(arguments.file)
+    plain = _hits(resolver.resolve(texts), gold)
+    print(f"{len(plain)} of {len(gold)} are right. The change on the other names, in each draw:")
     wrong = {gold[key].text.casefold(): key for key in sorted(gold.keys() - plain)}
-    for scope in ("name", "document"):
-        changes = []
-        for seed in range(arguments.draws):
-            names = random.Random(seed).sample(sorted(wrong), 20)
-            rows = [
-                {"text": name, "doc_id": key[0] if scope == "document" else None}
-                | {"lat": gold[key].lat, "lon": gold[key].lon}
-                for name in names
-                if (key := wrong[name])
-            ]
-            others = {key for key, t in gold.items() if t.text.casefold() not in names}
-            changes.append(len(hits(texts, corrections=rows) & others) - len(plain & others))
-        print(
-            f"20 corrections, each of a {scope}: the other names' right answers change by {changes}"
-        )
+    changes = defaultdict(list)
+    for seed in range(arguments.draws):
+        names = random.Random(seed).sample(sorted(wrong), 20)
+        fixes = {wrong[name]: gold[wrong[name]] for name in names}
+        rows = [
+            {"text": t.text, "lat": t.lat, "lon": t.lon, "doc_id": id}
+            for (id, _), t in fixes.items()
+        ]
+        everywhere = [row | {"doc_id": None} for row in rows]
+        others = {key for key, t in gold.items() if t.text.casefold() not in names}
+        for way, found in {
+            "a file, by document": resolver.resolve(texts, corrections=rows),
+            "a file, by name": resolver.resolve(texts, corrections=everywhere),
+            "a corpus": _trained(texts, fixes),
+        }.items():
+            changes[way].append(len(_hits(found, gold) & others) - len(plain & others))
+    for way, found in changes.items():
+        print(f"{way:22}{found}")
 
 
 def _seconds(process: psutil.Process) -> tuple[float, float]:
@@ -195,13 +213,13 @@ def service(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (focus, knowledge, service)}
+    parts = {part.__name__: part for part in (focus, knowledge, corrections, service)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--limit", type=int, default=1000, help="stories")
-    parser.add_argument("--draws", type=int, default=10, help="of twenty corrections")
+    parser.add_argument("--draws", type=int, default=5, help="of twenty corrections")
     parser.add_argument("--development", action="store_true")
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

@@ -1,5 +1,6 @@
 """The settings of resolving: flags of `resolve`, keywords of the API, keys of `[inbox]`."""
 
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,7 +31,8 @@ def area_text(value: Any) -> Any:
     """An id may be given as a number, and a point or a box as a list of them."""
     if isinstance(value, list | tuple):
         return ",".join(map(str, value))
-    return str(value) if type(value) is int else value
+    is_id = isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0
+    return f"{value:.0f}" if is_id else value
 
 
 AreaText = Annotated[str | None, BeforeValidator(area_text)]

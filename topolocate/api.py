@@ -24,6 +24,7 @@ Text = str | Mapping[str, Any] | Document
 Row = dict[str, Any]
 OnError = Callable[[InputError], None]
 Names = str | Sequence[str]
+Where = str | int | Sequence[float]
 
 
 class Options(TypedDict, total=False):
@@ -33,8 +34,8 @@ class Options(TypedDict, total=False):
     id_column: str
     keep: Names
     by: str
-    near: str | int | Sequence[float] | None
-    within: str | int | Sequence[float] | None
+    near: Where | None
+    within: Where | None
     context: str
     top: int
     min_confidence: float
@@ -72,10 +73,11 @@ class Resolver:
         **options: Unpack[Options],
     ) -> Iterator[Row]:
         """The rows of `resolve` as they come, for more texts than fit in memory."""
+        from topolocate.tasks.resolve.objects import many
         from topolocate.tasks.resolve.repeats import counted_warnings
 
         with counted_warnings():
-            for rows in self._table(_many(texts), self._settings(options), on_error, jobs).groups:
+            for rows in self._table(many(texts), self._settings(options), on_error, jobs).groups:
                 yield from rows
 
     def frame(
@@ -89,6 +91,7 @@ class Resolver:
         """The rows of `resolve` as a data frame. Each has the index label of its text."""
         with needs("Resolver.frame", "pandas"):
             import pandas
+        from topolocate.tasks.resolve.objects import many
         from topolocate.tasks.resolve.repeats import counted_warnings
 
         settings = self._settings(options)
@@ -96,13 +99,13 @@ class Resolver:
             index, texts = texts.index, texts.to_dict("records")
         else:
             index = texts.index if isinstance(texts, pandas.Series) else None
-            texts = list(_many(texts))
+            texts = list(many(texts))
         index = pandas.RangeIndex(len(texts)) if index is None else index
         rows: list[Row] = []
         owners: list[int] = []
         read: deque[int] = deque()
         with counted_warnings():
-            table = self._table(texts, settings, on_error, jobs, read)
+            table = self._table(texts, settings, on_error, jobs, read, list(index))
             for group in table.groups:
                 rows += group
                 owners += [] if settings.counts else [read.popleft()] * len(group)
@@ -111,12 +114,15 @@ class Resolver:
         names = dict.fromkeys([*table.schema.names, *(name for row in rows for name in row)])
         return pandas.DataFrame(rows, labels, list(names)).astype(numbers)
 
-    def lookup(self, name: str) -> list[Row]:
+    def lookup(
+        self, name: str, *, within: Where | None = None, top: int | None = None
+    ) -> list[Row]:
         """The gazetteer's entries for a name, a place_id or an ISO code, best known first."""
-        from topolocate.tasks.resolve.entries import entries
+        from topolocate.tasks.resolve.areas import entries_within
         from topolocate.tasks.resolve.rows import entry_table
 
-        return next(entry_table(entries(str(name), self._pipeline.gazetteer)).groups)
+        places = entries_within(str(name), within, self._pipeline.gazetteer)
+        return next(entry_table(places[:top]).groups)
 
     def _settings(self, options: Mapping[str, Any]) -> "ResolveSettings":
         from topolocate.tasks.resolve.corrections import settings_in
@@ -130,10 +136,11 @@ class Resolver:
         on_error: OnError | None,
         jobs: int,
         read: deque[int] | None = None,
+        labels: Sequence[object] = (),
     ) -> "Table":
         """`read` gains the position of each text that is not left out."""
+        from topolocate.tasks.resolve.objects import document_of
         from topolocate.tasks.resolve.rows import table
-        from topolocate.tasks.resolve.texts import from_record
 
         positions = deque[int](maxlen=1) if read is None else read
 
@@ -147,44 +154,14 @@ class Resolver:
             for position, text in enumerate(texts):
                 positions.append(position)
                 try:
-                    yield (
-                        text
-                        if isinstance(text, Document)
-                        else from_record(_record(text), position, settings)
-                    )
+                    label = labels[position] if labels else None
+                    yield document_of(text, position, settings, label)
                 except InputError as error:
                     refuse(error)
 
         pipeline = self._pipeline
         results = pipeline.results(documents(), settings=settings, on_error=refuse, jobs=jobs)
         return table(results, settings, pipeline.gazetteer)
-
-
-def _record(text: Any) -> Mapping[str, Any]:
-    """A missing value of a data frame is an empty text."""
-    if isinstance(text, str):
-        return {"text": text}
-    missing = (
-        text is None
-        or type(text).__name__ == "NAType"
-        or (isinstance(text, float) and text != text)
-    )
-    return {"text": ""} if missing else text
-
-
-def _many(texts: Text | Iterable[Text]) -> Iterable[Text]:
-    if isinstance(texts, str | Mapping | Document):
-        return [texts]
-    # Iterating over a data frame gives the names of its columns, which would pass for texts.
-    if hasattr(texts, "columns"):
-        raise InputError(
-            'texts is a table. Use Resolver.frame, or give its rows: frame.to_dict("records").'
-        )
-    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
-        raise InputError(
-            f"texts is of type {type(texts).__name__}. Give a string, a record, or a list of them."
-        )
-    return texts
 
 
 def load(

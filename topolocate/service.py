@@ -24,11 +24,11 @@ from topolocate.schemas.records import Document
 from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
 from topolocate.schemas.version import VERSION
 from topolocate.tasks.engine.progress import log
+from topolocate.tasks.resolve.objects import document_of
 from topolocate.tasks.resolve.outputs import dumps
 from topolocate.tasks.resolve.pipeline import Result
 from topolocate.tasks.resolve.repeats import counted_warnings
 from topolocate.tasks.resolve.rows import table
-from topolocate.tasks.resolve.texts import from_record
 
 MAX_BYTES = 2_000_000  # of a request's body
 MAX_TEXTS = 1000
@@ -71,8 +71,7 @@ class _Batcher:
 
     async def rows(self, texts: list[Any], options: dict[str, Any]) -> list[Row]:
         settings = self._resolver._settings(options)
-        records = ({"text": text} if isinstance(text, str) else text for text in texts)
-        order = _Order([from_record(r, at, settings) for at, r in enumerate(records)], settings)
+        order = _Order([document_of(text, at, settings) for at, text in enumerate(texts)], settings)
         self._waiting.put(order)
         self.thread.submit(self._drain)
         return await asyncio.wrap_future(order.rows)
@@ -154,9 +153,14 @@ def create_app(resolver: Resolver, corrections: Path | None = None) -> FastAPI:
         return _reply({"rows": rows})
 
     @app.get("/lookup", response_model=Rows)
-    async def lookup(name: Annotated[str, Query(max_length=200)]) -> Response:
+    async def lookup(
+        name: Annotated[str, Query(max_length=200)],
+        within: str | None = None,
+        top: Annotated[int | None, Query(ge=1)] = None,
+    ) -> Response:
         """The gazetteer's entries for a name, best known first."""
-        rows = await asyncio.wrap_future(batcher.thread.submit(resolver.lookup, name))
+        found = batcher.thread.submit(resolver.lookup, name, within=within, top=top)
+        rows = await asyncio.wrap_future(found)
         return _reply({"rows": rows})
 
     @app.get("/eupeg")

@@ -1,4 +1,7 @@
-"""The spaCy component `topolocate`. spaCy finds it by its entry point."""
+"""The spaCy component `topolocate`.
+
+spaCy imports this for every pipeline, by its entry point, so the import is kept light.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,7 +13,6 @@ from spacy.util import minibatch
 from topolocate.api import load
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.records import Document, Toponym
-from topolocate.tasks.resolve.rows import table
 
 
 class Geoparser:
@@ -29,11 +31,15 @@ class Geoparser:
         self._resolver = load(model, workspace=workspace, ner=ner)
         self._labels, self._settings = labels, self._resolver._settings(options)
         self._resolver._pipeline.results((), settings=self._settings)  # a bad one raises now
+        _set_extensions()
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        from topolocate.tasks.resolve.rows import table
+
+        _set_extensions()  # an unpickled component was not made in this process
         pipeline, settings = self._resolver._pipeline, self._settings
         by_document = settings.model_copy(update={"by": "document"})
         for batch in minibatch(docs, batch_size):
@@ -64,9 +70,10 @@ def _place(span: Span) -> dict[str, Any] | None:
     )
 
 
-Doc.set_extension("toponyms", default=None, force=True)
-Doc.set_extension("focus", default=None, force=True)
-Span.set_extension("place", getter=_place, force=True)
+def _set_extensions() -> None:
+    Doc.set_extension("toponyms", default=None, force=True)
+    Doc.set_extension("focus", default=None, force=True)
+    Span.set_extension("place", getter=_place, force=True)
 
 
 @Language.factory(

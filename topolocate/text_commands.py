@@ -181,18 +181,15 @@ def lookup(
     workspace: Path,
 ) -> None:
     """List the gazetteer's entries for a name, best known first, with their ids."""
-    from topolocate.tasks.resolve.areas import holds, read_area
-    from topolocate.tasks.resolve.entries import entries, respelt
+    from topolocate.tasks.resolve.areas import entries_within
+    from topolocate.tasks.resolve.entries import respelt
     from topolocate.tasks.resolve.outputs import write_table
     from topolocate.tasks.resolve.rows import entry_table
 
     format, gazetteer = _format(output, format), _gazetteer(workspace)
     if format not in ROW_FORMATS:
         raise click.UsageError(f"lookup writes a table: {', '.join(ROW_FORMATS)}.")
-    places = entries(name, gazetteer)
-    if within:
-        area = read_area(within, "within", gazetteer)
-        places = [place for place in places if holds(area, place, gazetteer)]
+    places = entries_within(name, within, gazetteer)
     if not places:
         similar = dict.fromkeys(place.name for place in respelt(name, gazetteer)[:5])
         hint = f" Similar names: {'; '.join(similar)}." if similar and not within else ""

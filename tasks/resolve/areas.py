@@ -7,6 +7,7 @@ from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import geodesic_km
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.records import Area, Place, Prediction, Toponym
+from topolocate.schemas.resolve import area_text
 from topolocate.tasks.io.fields import parse_degrees, quote
 from topolocate.tasks.resolve.entries import entries, label, respelt
 
@@ -105,6 +106,12 @@ def is_inside(area: Area, answer: Prediction, gazetteer: Gazetteer) -> bool:
 
 def holds(area: Area, place: Place, gazetteer: Gazetteer) -> bool:
     return is_inside(area, Prediction.of("", Toponym(0, 0, ""), place), gazetteer)
+
+
+def entries_within(name: str, within: object, gazetteer: Gazetteer) -> list[Place]:
+    """What `lookup` lists."""
+    area = read_area(str(area_text(within)), "within", gazetteer) if within else None
+    return [p for p in entries(name, gazetteer) if area is None or holds(area, p, gazetteer)]
 
 
 def confine(answer: Prediction, toponym: Toponym, area: Area, gazetteer: Gazetteer) -> Prediction:

@@ -111,9 +111,10 @@ class Pipeline:
         """A file is read again when it has changed."""
         source = settings.corrections or ()
         state = source, isinstance(source, Path) and source.exists() and signature(source)
-        if state != self._corrections[0]:
-            self._corrections = state, Corrections(source, self.gazetteer)
-        return self._corrections[1]
+        last = self._corrections  # another thread may replace it
+        if state != last[0]:
+            last = self._corrections = state, Corrections(source, self.gazetteer)
+        return last[1]
 
     def results(
         self,
@@ -130,14 +131,14 @@ class Pipeline:
         `idle` says when the next document may be long in coming, so that none waits for it. One
         whose own `near` or `within` cannot be read goes to `on_error`.
         """
-        self.corrections(settings)
+        corrections = self.corrections(settings)
         asked = {"near": settings.near, "within": settings.within}
         areas = {option: self._area(text, option) for option, text in asked.items() if text}
         if (settings.near or settings.context) and self._family != "hybrid":
             log.warning("A %s model makes no use of `near` or `context`.", self._family)
         situated = self.situated(documents, areas, on_error)
         explain = explain or (settings.top > 1 and settings.by == "toponym")
-        results = self._answered(situated, settings, explain, idle, jobs)
+        results = self._answered(situated, corrections, settings.context, explain, idle, jobs)
         return (_filtered(result, settings) for result in results)
 
     def write(
@@ -174,27 +175,27 @@ class Pipeline:
     def _answered(
         self,
         documents: Iterator[Document],
-        settings: ResolveSettings,
+        corrections: Corrections,
+        context: str | None,
         explain: bool,
         idle: Idle,
         jobs: int,
     ) -> Iterator[Result]:
         def answer(documents: Iterable[Document], explain: bool) -> Iterator[Result]:
-            work = partial(self._answer, settings=settings, explain=explain)
+            work = partial(self._answer, corrections=corrections, explain=explain)
             return chain.from_iterable(ordered_map(work, _batches(documents), jobs))
 
-        if settings.context is None:
+        if context is None:
             for burst in _bursts(documents, idle):
                 yield from answer(burst, explain)
             return
-        with closing(Groups(settings.context, self.gazetteer)) as groups:
+        with closing(Groups(context, self.gazetteer)) as groups:
             for burst in _bursts(documents, idle):
                 yield from answer(groups.inform(answer(burst, False)), explain)
 
     def _answer(
-        self, batch: list[Document], settings: ResolveSettings, explain: bool
+        self, batch: list[Document], corrections: Corrections, explain: bool
     ) -> list[Result]:
-        corrections = self.corrections(settings)
         marked = [
             corrections.apply(found, raw=given.toponyms is None)
             for given, found in zip(batch, self.recogniser.recognise(batch), strict=True)
