@@ -148,7 +148,9 @@ def resolve(
 ) -> None:
     """Locate the toponyms in texts: files, folders, tables, or - for standard input."""
     from topolocate.flows.gazetteer import built_index
+    from topolocate.tasks.engine.progress import log
     from topolocate.tasks.resolve.corrections import settings_in
+    from topolocate.tasks.resolve.entries import label
     from topolocate.tasks.resolve.pipeline import Pipeline
     from topolocate.tasks.resolve.texts import input_is_idle
 
@@ -157,6 +159,9 @@ def resolve(
     if isinstance(settings.corrections, Path):
         _keep_apart((settings.corrections,), output)
     pipeline = Pipeline.open(model, built_index(workspace), ner)
+    for option, area in pipeline.areas(settings).items():
+        if place := area.place:
+            log.info("--%s is %s (%s, %s).", option, label(place), place.feature, place.id)
     idle = input_is_idle if files == (_STANDARD,) else None
     with _reading(files, output, settings) as (documents, report):
         results = pipeline.results(

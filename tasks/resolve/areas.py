@@ -11,8 +11,8 @@ from topolocate.schemas.resolve import area_text
 from topolocate.tasks.io.fields import parse_degrees, quote
 from topolocate.tasks.resolve.entries import entries, label, respelt
 
-#: A name has one reading if that has this many times the people of any other place of the name.
-_DOMINANCE = 15
+#: A name has one reading if that is this many times as likely as any other.
+_DOMINANCE = 20
 _SAME_KM = 25
 _LISTED = 8
 _MAX_TEXT = 200
@@ -48,7 +48,9 @@ def _listing(places: list[Place]) -> str:
 
 def _overlap(a: Place, b: Place) -> bool:
     """New York State and its city, or a town and its municipality, are one reading."""
-    return a.holds(b) or b.holds(a) or geodesic_km((a.lat, a.lon), (b.lat, b.lon)) < _SAME_KM
+    km = geodesic_km((a.lat, a.lon), (b.lat, b.lon))
+    close = km < _SAME_KM or (a.country == b.country and km < max(a.radius_km, b.radius_km))
+    return close or a.holds(b) or b.holds(a)
 
 
 def _reading(text: str, gazetteer: Gazetteer) -> Place:
@@ -59,13 +61,7 @@ def _reading(text: str, gazetteer: Gazetteer) -> Place:
         raise ValueError(f"no place has that name, place_id or ISO code. {hint}")
     best, *others = places
     rivals = [place for place in others if not _overlap(best, place)]
-    # A sea or a region has no people, and is measured by the number of its names instead.
-    if any(
-        place.population * _DOMINANCE > best.population
-        if best.population
-        else gazetteer.prominence(place.id) * 3 >= gazetteer.prominence(best.id)
-        for place in rivals
-    ):
+    if rivals and places[rivals[0]] * _DOMINANCE >= places[best]:
         raise ValueError(
             "several places have that name. Give an id, or add a comma and the state or country:"
             + _listing([best, *rivals])

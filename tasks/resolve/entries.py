@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 
-from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.schemas.records import Place, Prediction
+from topolocate.models.gazetteer.lookup import Gazetteer, Match, normalise
+from topolocate.schemas.records import CLASSES, Place, Prediction
 
-_ISO_CODE = re.compile(r"[A-Z]{2}(-[A-Z0-9]{1,3})?")
+_ISO_CODE = re.compile(r"[A-Z]{2}([A-Z]|-[A-Z0-9]{1,3})?")
 _MAX_PARTS = 5  # of "Salem, Roanoke County, Virginia, US"
+_OTHER_NAME = 0.05  # "Salem" is also a name of Jerusalem
 
 
 def label(place: Place) -> str:
@@ -19,26 +20,36 @@ def by_code(code: str, gazetteer: Gazetteer) -> Place | None:
     """The country or first division with this ISO 3166 code."""
     if not _ISO_CODE.fullmatch(code := code.upper()):
         return None
-    coded = (p for p in gazetteer.coded(code) if code == (p.admin1_code or p.country))
+    # Without a hyphen it is a country's code, and never the second half of a division's.
+    coded = (p for p in gazetteer.coded(code) if p.is_country or code == p.admin1_code)
     return max(coded, key=lambda place: place.population, default=None)
 
 
-def _by_name(name: str, gazetteer: Gazetteer) -> list[Place]:
+def _prior(name: str, match: Match) -> float:
+    """How likely the name is to mean this place, up to a factor."""
+    place = match.place
+    # A sea or a region has no people, and is measured by the number of its names instead.
+    size = place.population or (1 if place.kind in CLASSES else 300 * match.prominence**2)
+    own = match.how == "name" or f" {normalise(name)} " in f" {normalise(place.name)} "
+    return size * (1 + match.prominence) ** 0.5 * (1 if own else _OTHER_NAME)
+
+
+def _by_name(name: str, gazetteer: Gazetteer) -> dict[Place, float]:
     matches = gazetteer.lookup(name) or gazetteer.variants(name, respelt=False)
-    best_first = sorted(matches, key=lambda m: (-m.prominence, -m.place.population))
-    return [match.place for match in best_first]
+    priors = ((match.place, _prior(name, match)) for match in matches)
+    return dict(sorted(priors, key=lambda pair: -pair[1]))
 
 
-def entries(text: str, gazetteer: Gazetteer) -> list[Place]:
-    """Best known first. What follows a comma narrows a name down: "Paris, Texas"."""
+def entries(text: str, gazetteer: Gazetteer) -> dict[Place, float]:
+    """Likeliest first, with priors. What follows a comma narrows a name down: "Paris, Texas"."""
     text = text.strip()
     if place := gazetteer.place(text) or by_code(text, gazetteer):
-        return [place]
+        return {place: 1}
     name, *qualifiers = (part.strip() for part in text.split(",", _MAX_PARTS))
-    places = _by_name(name, gazetteer) if qualifiers else []
+    places = _by_name(name, gazetteer) if qualifiers else {}
     for qualifier in qualifiers:
-        areas = [*_by_name(qualifier, gazetteer), *gazetteer.coded(qualifier.upper())]
-        places = [place for place in places if any(area.holds(place) for area in areas)]
+        areas = [*_by_name(qualifier, gazetteer), *gazetteer.coded(qualifier)]
+        places = {p: prior for p, prior in places.items() if any(a.holds(p) for a in areas)}
     return places or _by_name(text, gazetteer)
 
 

@@ -116,6 +116,10 @@ class Pipeline:
             last = self._corrections = state, Corrections(source, self.gazetteer)
         return last[1]
 
+    def areas(self, settings: ResolveSettings) -> dict[str, Area]:
+        asked = {"near": settings.near, "within": settings.within}
+        return {option: self._area(text, option) for option, text in asked.items() if text}
+
     def results(
         self,
         documents: Iterable[Document],
@@ -132,8 +136,7 @@ class Pipeline:
         whose own `near` or `within` cannot be read goes to `on_error`.
         """
         corrections = self.corrections(settings)
-        asked = {"near": settings.near, "within": settings.within}
-        areas = {option: self._area(text, option) for option, text in asked.items() if text}
+        areas = self.areas(settings)
         if (settings.near or settings.context) and self._family != "hybrid":
             log.warning("A %s model makes no use of `near` or `context`.", self._family)
         situated = self.situated(documents, areas, on_error)
