@@ -4,6 +4,7 @@
 (() => {
   const source = byId("data").textContent, data = JSON.parse(source);
   const CONTENDER = 0.05; // an alternative this likely is brought into sight with the answer
+  const CHOICES = 4; // more would push the other means of correcting out of sight
   const PASSAGE = 100; // a long text is shown this many toponyms at a time
   const places = data.places.map(([id, name, kind, radius, lat, lon]) => ({ id, name: name || degrees(lat, lon), kind, radius, lat, lon }));
   const placesById = new Map(places.map((place) => [place.id, place]));
@@ -107,6 +108,8 @@
       const figure = place.share === null ? !place.answer && "nearby" : percent(place.share);
       return choice(n + 1, place.answer ? "right" : "soft", isChosen(row, place), () => pin(place), place.name, remark, figure);
     });
+    const rest = listed.slice(CHOICES), open = rest.some((button) => button.ariaPressed === "true");
+    const more = rest.length && element("details", { open }, element("summary", {}, `${rest.length} more`), ...rest);
     const inTexts = explorer.state.order === "texts";
     const narrow = (field, value, label, order) => {
       explorer.narrow(field, value, label, { order });
@@ -115,7 +118,7 @@
     return [
       row && element("p", { className: "done" }, `${toponym.text} → ${target(row)}, ${extent(row)}. `, link("Remove", () => corrections.remove(row))),
       scopes(toponym),
-      element("div", { className: "choices" }, ...listed, choice("X", "", barred(row), bar, "Not a place", "bar the name")),
+      element("div", { className: "choices" }, ...listed.slice(0, CHOICES), more, choice("X", "", barred(row), bar, "Not a place", "bar the name")),
       element("div", { className: "own" }, element("small", {}, "None of these? Click the map, or type"), ownPlace()),
       toponym.reasons.length && element("p", { className: "why" }, element("b", {}, "Why this answer: "), toponym.reasons.map((n) => data.reasons[n]).join(" ")),
       element(

@@ -517,6 +517,17 @@ def test_a_correction_made_on_the_page_holds_in_the_next_run(browser, tmp_path, 
         assert downloaded(page, tmp_path / "again.csv") == saved
 
 
+def test_many_alternatives_leave_the_other_corrections_in_sight(browser, tmp_path):
+    others = tuple(Alternative(f"Paris {n}", n, n, 0.01) for n in range(2, 22))
+    found = [replace(PARIS, alternatives=others)]
+    with opened(browser, review(tmp_path, [(Document("a", "Paris"), found)])) as page:
+        page.click(".row")
+        assert page.locator(".choice:visible kbd").all_text_contents() == list("1234X")
+        page.keyboard.press("9")
+        assert page.is_visible("#choice-9[aria-pressed=true]")
+        assert downloaded(page, tmp_path / "c.csv") == [{"text": "Paris", "lat": "9", "lon": "9"}]
+
+
 def test_a_picked_country_is_mapped_whole(browser, tmp_path):
     found = [Prediction("d", 0, 4, "Chad", 15, 19, 0.9, radius_km=640)]
     with opened(browser, review(tmp_path, [(Document("d", "Chad"), found)])) as page:
