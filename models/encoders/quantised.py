@@ -57,8 +57,9 @@ class _EncoderGraph:
 
     def add_and_normalise(self, x: str, hidden: str, block: Any) -> str:
         norm, [y] = block.LayerNorm, self.products(hidden, block.dense)
-        inputs = y, x, norm.weight, norm.bias, block.dense.bias
-        return self.node("SkipLayerNormalization", *inputs, epsilon=norm.eps, domain=_FUSED)
+        # Sum, not Add, or onnxruntime would fuse these into its slower SkipLayerNormalization.
+        total = self.node("Sum", self.node("Add", y, block.dense.bias), x)
+        return self.node("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def layer(self, x: str, layer: Any, heads: int) -> str:
         attention, widen = layer.attention.self, layer.intermediate.dense
