@@ -73,7 +73,7 @@ def index_shards(out: Path, encoder: EncoderSettings) -> Embedding:
 
 
 def stock_network(width: int, cells: Cells, settings: NetworkSettings) -> keras.Model:
-    inputs = {kind: keras.Input((None, width)) for kind in KINDS}
+    inputs = {kind: keras.Input((None, width), name=kind) for kind in KINDS}
     summaries = []
     for padded in inputs.values():
         lstm = layers.LSTM(settings.units, penalised_tanh, penalised_tanh, return_sequences=True)

@@ -11,7 +11,12 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 
 # TensorFlow writes these from C++ before it reads its log level.
-_NOTICE = re.compile(rb"^(WARNING: All log messages before absl|I0000 ).*\n", re.MULTILINE)
+_NOTICE = re.compile(
+    rb"^(WARNING: All log messages before absl|I0000 ).*\n"
+    # 303 says that there is no NVIDIA driver. Any other failure of CUDA is worth seeing.
+    rb"|^E0000 .*cuInit.*\(303\)\n(=== Source Location Trace.*\n(.+:\d+\n)*\n?)?",
+    re.MULTILINE,
+)
 _STARTING = threading.Lock()
 
 
@@ -36,7 +41,7 @@ def start_keras() -> None:
     with _STARTING:
         if "keras" not in sys.modules:
             with _without_notices():
-                import keras  # noqa: F401
+                keras_has_gpu()  # imports Keras, and has it look for devices
 
     # It warns of retracing when several networks each trace once.
     logging.getLogger("tensorflow").setLevel(logging.ERROR)

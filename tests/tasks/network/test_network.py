@@ -253,8 +253,11 @@ def test_training_and_prediction_go_on_when_gpu_memory_runs_out(bench, monkeypat
 def test_only_tensorflows_notices_are_held_back(capfd):
     with backend._without_notices():
         os.write(2, b"I0000 00:00:1 port.cc:153] oneDNN custom operations are on.\nA warning\n")
+        os.write(2, b"E0000 00:00:2 failed call to cuInit: UNKNOWN ERROR (303)\n")
+        os.write(2, b"=== Source Location Trace: === \nxla/cuda_status.cc:50\n\n")
+        os.write(2, b"E0000 cuInit: DRIVER_MISMATCH\n")
     os.write(2, b"Later\n")
-    assert capfd.readouterr().err == "A warning\nLater\n"
+    assert capfd.readouterr().err == "A warning\nE0000 cuInit: DRIVER_MISMATCH\nLater\n"
 
 
 def test_nothing_to_learn(bench):
