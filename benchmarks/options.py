@@ -37,7 +37,7 @@ PAST = {
     "west-germany": {"DE"},
     "east-germany": {"DE", "DD"},
     "czechoslovakia": {"CS", "CZ"},
-    "yugoslavia": {"YU", "RS"},
+    "yugoslavia": {"YU", "CS", "RS"},
     "yemen-arab-republic": {"YE"},
     "yemen-demo-republic": {"YE"},
 }

@@ -117,7 +117,7 @@ class Resolver:
     def lookup(
         self, name: str, *, within: Where | None = None, top: int | None = None
     ) -> list[Row]:
-        """The gazetteer's entries for a name, a place_id or an ISO code, best known first."""
+        """The gazetteer's entries for a name, a place_id or an ISO code, likeliest first."""
         from topolocate.tasks.resolve.areas import entries_within
         from topolocate.tasks.resolve.rows import entry_table
 

@@ -158,7 +158,7 @@ def create_app(resolver: Resolver, corrections: Path | None = None) -> FastAPI:
         within: str | None = None,
         top: Annotated[int | None, Query(ge=1)] = None,
     ) -> Response:
-        """The gazetteer's entries for a name, best known first."""
+        """The gazetteer's entries for a name, likeliest first."""
         found = batcher.thread.submit(resolver.lookup, name, within=within, top=top)
         rows = await asyncio.wrap_future(found)
         return _reply({"rows": rows})

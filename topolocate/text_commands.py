@@ -164,6 +164,7 @@ def resolve(
             log.info("--%s is %s (%s, %s).", option, label(place), place.feature, place.id)
     idle = input_is_idle if files == (_STANDARD,) else None
     with _reading(files, output, settings) as (documents, report):
+        documents = pipeline.corrections(settings).watch(documents)
         results = pipeline.results(
             documents, format == "html", idle, settings=settings, on_error=report, jobs=jobs
         )
@@ -185,7 +186,7 @@ def lookup(
     top: int | None,
     workspace: Path,
 ) -> None:
-    """List the gazetteer's entries for a name, best known first, with their ids."""
+    """List the gazetteer's entries for a name, likeliest first, with their ids."""
     from topolocate.tasks.resolve.areas import entries_within
     from topolocate.tasks.resolve.entries import respelt
     from topolocate.tasks.resolve.outputs import write_table

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Place, Prediction
+from topolocate.tasks.engine.progress import log
 
 _RELATED = 50  # places
 _LEAST_WEIGHT = 1e-6
@@ -29,6 +30,7 @@ class Groups:
 
     def __init__(self, column: str, gazetteer: Gazetteer) -> None:
         self._column = column
+        self._named: set[bool] = set()  # whether there were documents with a group, and without
         self._place = lru_cache(maxsize=2**14)(gazetteer.place)
         # With no name, SQLite makes a temporary file once its page cache is full.
         self._database = sqlite3.connect("", check_same_thread=False)
@@ -38,6 +40,8 @@ class Groups:
         self._database.execute("CREATE INDEX heaviest ON votes (name, weight DESC, place)")
 
     def close(self) -> None:
+        if self._named == {False}:
+            log.warning("context: no document has a value in the column %r.", self._column)
         self._database.close()
 
     def _name(self, document: Document) -> bytes:
@@ -58,6 +62,7 @@ class Groups:
             count = 0
             for document, answers in results:
                 name = self._name(document)
+                self._named.add(bool(name))
                 votes = _votes(answers) if name else {}
                 self._database.executemany(
                     "INSERT INTO votes VALUES (?, ?, ?) "

@@ -182,6 +182,19 @@ class Corrections:
         kept = [toponym for i, toponym in enumerate(found) if i not in covered]
         return sorted(kept + added, key=lambda toponym: toponym.start)
 
+    def watch(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Pass them on, and warn at the end if rows name documents and none was among these."""
+        ids, met = {doc_id for _, doc_id, _ in self._rules if doc_id}, False
+        for document in documents:
+            met = met or document.id in ids
+            yield document
+        if ids and not met:
+            log.warning(
+                "No document has a doc_id that the corrections name, such as %s. If they are for "
+                "these texts, give the files and --id-column as when they were made.",
+                quote(min(ids)),
+            )
+
     def apply(self, document: Document, raw: bool) -> Document:
         """Pin and bar a marked document's toponyms. If it was `raw`, add the pinned ones missed."""
         if not self._rules:
