@@ -125,6 +125,18 @@ def _gazetteer(workspace: Path) -> "Gazetteer":
     return Gazetteer.open(built_index(workspace))
 
 
+def _records(files: tuple[Path, ...]) -> int | None:
+    """About how many there are, if each is a line, judging by the start of each file."""
+    total = 0
+    for path in files:
+        if path.suffix.lower() not in (".jsonl", ".ndjson", ".csv", ".tsv") or not path.is_file():
+            return None
+        with suppress(OSError), path.open("rb") as file:
+            head = file.read(2**22)
+            total += head.count(b"\n") * path.stat().st_size // (len(head) or 1)
+    return total
+
+
 def _print_json(content: dict[str, Any]) -> None:
     click.echo(json.dumps(content, indent=2, ensure_ascii=False))
 
@@ -148,7 +160,7 @@ def resolve(
 ) -> None:
     """Locate the toponyms in texts: files, folders, tables, or - for standard input."""
     from topolocate.flows.gazetteer import built_index
-    from topolocate.tasks.engine.progress import log
+    from topolocate.tasks.engine.progress import log, progress
     from topolocate.tasks.resolve.corrections import settings_in
     from topolocate.tasks.resolve.entries import label
     from topolocate.tasks.resolve.pipeline import Pipeline
@@ -169,6 +181,8 @@ def resolve(
             documents, format == "html", idle, settings=settings, on_error=report, jobs=jobs
         )
         with _writing(output) as target:
+            if not (idle or target.isatty()):
+                results = progress("Resolving", results, total=_records(files), unit="document")
             pipeline.write(results, settings, format, target)
 
 

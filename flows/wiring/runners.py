@@ -13,6 +13,7 @@ from typing import Any
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas.objects import TaskRunResult
 from prefect.states import Completed, State
 from prefect.task_runners import ThreadPoolTaskRunner
 
@@ -23,6 +24,8 @@ from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.runner import Outcome, Runner, Work, announce
 
 RETRY_SECONDS = [1.0, 5.0, 20.0]
+#: Of quiet jobs: the shard in hand and the next, each with the job that writes its rows.
+TASKS_A_THREAD = 4
 #: The threads that are doing a job.
 _busy: set[int] = set()
 
@@ -58,35 +61,51 @@ def _named(name: str) -> Task:
 
 
 class PrefectRunner(Runner):
-    """Prefect orders the tasks, retries them, and holds back those whose inputs failed."""
+    """Prefect orders the tasks, retries them, and holds back those whose inputs failed.
+
+    An archive has thousands of quiet jobs. Those in the cache get no task, and the others start a
+    few at a time: Dask blames a worker's death on all the tasks that waited there, gives them up
+    after four, and does again each finished one whose future is still held.
+    """
 
     def __init__(self, task_runner: Any) -> None:
-        self.task_runner = task_runner
+        super().__init__()
+        self.task_runner, self.running = task_runner, 0
         self.futures: dict[str, Any] = {}
-        self.outcomes: dict[str, Outcome] = {}
+        self.runs: dict[str, TaskRunResult] = {}
         self.finished: SimpleQueue[Work] = SimpleQueue()
 
-    def submit(self, work: Work) -> None:
-        # An archive has thousands of shards in the cache, which are not worth a task each.
-        if work.call.step.quiet and all(id in self.outcomes for id in work.needs):
-            found = work.do({id: self.outcomes[id] for id in work.needs}, dry=True)
-            if found.state == "cached":
-                self.outcomes[work.id] = found
-                self.finished.put(work)
-                return
-        inputs = [
-            self.futures[id] if id in self.futures else self.outcomes[id] for id in work.needs
-        ]
-        parameters = {"work": work, "inputs": inputs}
-        future = self.task_runner.submit(_named(kind_of(str(work.call))), parameters)
-        self.futures[work.id] = future
-        future.wrapped_future.add_done_callback(lambda _: self.finished.put(work))
-
     def next_finished(self) -> tuple[str, Outcome]:
+        while self._queue and (not self._queue[0].call.step.quiet or self._has_room()):
+            work = self._queue.popleft()
+            if work.call.step.quiet and all(id in self._outcomes for id in work.needs):
+                found = work.do({id: self._outcomes[id] for id in work.needs}, dry=True)
+                if found.state == "cached":
+                    self._outcomes[work.id] = found
+                    return work.id, found
+            self._start(work)
         work = self.finished.get()
-        if work.id in self.futures:
-            self.outcomes[work.id] = self.outcome(work)
-        return work.id, self.outcomes[work.id]
+        self.running -= 1
+        outcome = self._outcomes[work.id] = self.outcome(work)
+        if work.call.step.quiet and outcome.entry:
+            del self.futures[work.id]
+        return work.id, outcome
+
+    def _has_room(self) -> bool:
+        return self.running < TASKS_A_THREAD
+
+    def _start(self, work: Work) -> None:
+        inputs = [
+            self.futures[id] if id in self.futures else self._outcomes[id] for id in work.needs
+        ]
+        future = self.futures[work.id] = self.task_runner.submit(
+            _named(kind_of(str(work.call))),
+            {"work": work, "inputs": inputs},
+            dependencies={"inputs": {self.runs[id] for id in work.needs if id in self.runs}},
+        )
+        self.runs[work.id] = TaskRunResult(id=future.task_run_id)
+        self.running += 1
+        future.wrapped_future.add_done_callback(lambda _: self.finished.put(work))
 
     def outcome(self, work: Work) -> Outcome:
         state = self.futures[work.id].wrapped_future.result()
@@ -99,13 +118,17 @@ class PrefectRunner(Runner):
 class DaskRunner(PrefectRunner):
     """Dask gives the jobs of a worker that dies to another."""
 
-    def submit(self, work: Work) -> None:
+    def _has_room(self) -> bool:
+        info = self.task_runner.client.scheduler_info
+        return super()._has_room() or self.running < TASKS_A_THREAD * info(0)["total_threads"]
+
+    def _start(self, work: Work) -> None:
         import dask
 
         # Dask would wait for ever for a resource that no worker offers.
         routed = work.call.step.gpu and self._has_gpu
         with dask.annotate(resources={"GPU": 1}) if routed else nullcontext():
-            super().submit(work)
+            super()._start(work)
 
     @cached_property
     def _has_gpu(self) -> bool:

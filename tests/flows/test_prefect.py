@@ -191,6 +191,25 @@ def test_prefect_has_each_edge_and_retries_only_what_is_transient(api, workspace
     assert [states[name] for name in states if "split bad" in name] == [("NotReady", 0)]
 
 
+def test_each_shard_is_a_task_until_it_is_cached(api, tmp_path):
+    configure(tmp_path, tables="[inbox]\nshard_characters = 1500")
+    rows = "resolve inbox/feed.jsonl rows"
+
+    def run(documents):
+        for old in flow_runs(api, tmp_path):
+            httpx.delete(f"{api}/flow_runs/{old['id']}")
+        write_feed(tmp_path, feed(documents))
+        assert topolocate("run", "-w", tmp_path, env={"PREFECT_API_URL": api}).returncode == 0
+        tasks = graph(api, tmp_path, rows)
+        return tasks, [name for name in tasks if " shard " in name]
+
+    tasks, shards = run(80)
+    parts = [shard.replace(" shard ", " part ") for shard in shards]
+    assert len(shards) > 5 and tasks[rows]["inputs"] > set(parts)
+    assert all(shard in tasks[part]["inputs"] for shard, part in zip(shards, parts, strict=True))
+    assert len(run(81)[1]) == 1
+
+
 def test_a_dead_prefect_address_is_one_message(workspace):
     address = f"http://127.0.0.1:{free_port()}/api"
     done = topolocate("run", "-w", workspace, env={"PREFECT_API_URL": address})

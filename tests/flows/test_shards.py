@@ -3,14 +3,17 @@
 import json
 import pickle
 import random
+import re
 import shutil
 from datetime import date, datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import tqdm
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import configure, feed, shards_done, write_feed
@@ -209,3 +212,14 @@ def test_settings_that_cannot_work_are_refused(inbox, table, message):
     configure(inbox, tables=f"[inbox]\n{table}")
     with pytest.raises(topolocate.SettingsError, match=message):
         run(inbox)
+
+
+@pytest.mark.parametrize("name", ["run", "resolve"])
+def test_a_bar_gives_the_documents_the_rate_and_the_time_left(inbox, command, monkeypatch, name):
+    at_once = partial(tqdm.tqdm, miniters=1)
+    monkeypatch.setattr(
+        tqdm, "tqdm", lambda *a, **k: at_once(*a, **k | {"delay": 0, "mininterval": 0})
+    )
+    path = write_feed(inbox, feed(40))
+    shown = command(name, "-w", inbox, "--no-prefect" if name == "run" else path).stderr
+    assert re.search(r"Resolving[^\r]* 40/40 \[[\d:]+<00:00, *[\d.]+document/s", shown)
