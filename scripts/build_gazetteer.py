@@ -17,6 +17,7 @@ from embedded import (
     geonames,
     languages,
     natural_earth,
+    postal,
     united_states,
     well_known,
     wordnet,
@@ -64,6 +65,7 @@ def gather(sources: Path) -> Atlas:
     languages.drop_generic_words(atlas)
     languages.drop_clashing_demonyms(atlas)
     languages.drop_names_of_past_states(atlas)
+    postal.add_villages(atlas, sources)
     return atlas
 
 

@@ -173,7 +173,7 @@ def _rows_of(
         yield "scratch.names", (key, id, how, bit)
     # Of a whole GeoNames dump, most places have no people and are not worth the room.
     # Names in Latin letters are filed by their consonants, and common ones by their ends too.
-    if prominence >= PROMINENT or p.population or isinstance(id, str):
+    if prominence >= PROMINENT or p.population or (isinstance(id, str) and p.feature != "PPLL"):
         for key, how, bit in keys:
             common = prominence >= PROMINENT and (not how or 0 < bit <= _BITS["id"])
             latin = key.isascii() and (prominence >= PROMINENT or not how)

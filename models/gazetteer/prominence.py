@@ -1,14 +1,12 @@
-"""How well known each embedded place is, which population alone does not tell."""
+"""How well known each place was in version 0.1. Its saved models have this as a feature."""
 
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-
-from topolocate.models.gazetteer.names import normalise
 
 PROMINENCE = Path(__file__).parents[1] / "data" / "prominence.npz"
 
@@ -18,18 +16,6 @@ def _key(place_id: str) -> int:
     if place_id.isascii() and place_id.isdigit() and len(place_id) < 10:
         return int(place_id)
     return -1 - (zlib.crc32(place_id.encode()) >> 1)
-
-
-def write_prominence(path: Path, places: Mapping[str, tuple[int, Collection[str]]]) -> None:
-    """Store, by place id, its number of names and those under which it is well known in English."""
-    rows = {(_key(id), n, bool(known)) for id, (n, known) in places.items() if n > 1 or known}
-    for id, (_, known) in places.items():
-        rows |= {(_key(f"{id}/{normalise(name)}"), 0, True) for name in known}
-    keys, names, listed = np.array(sorted(rows), np.int32).T
-    # The gaps between sorted keys compress to a third of the keys themselves.
-    gaps = np.diff(keys.astype(np.int64), prepend=0).astype(np.int32)
-    values = np.stack([names.clip(max=255), listed]).astype(np.uint8)
-    np.savez_compressed(path, gaps=gaps, values=values)
 
 
 @cache

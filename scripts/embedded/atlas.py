@@ -27,7 +27,6 @@ class DraftPlace:
     abbreviations: set[str] = field(default_factory=set)
     demonyms: set[str] = field(default_factory=set)
     spellings: int = 0  # how many names GeoNames has for it, in all languages
-    english: set[str] = field(default_factory=set)  # the names under which it is well known
     languages: dict[str, set[str]] = field(default_factory=dict)  # by name, where known
     iso_code: str | None = None
     alpha3: str | None = None

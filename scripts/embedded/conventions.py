@@ -157,14 +157,12 @@ def add_conventions(atlas: Atlas) -> None:
             division.abbreviations |= {*split(abbreviations), *[code] * (country == "US")}
             division.alternates -= division.abbreviations
             division.people(split(demonyms))
-            division.english |= {division.name, *division.abbreviations}
     for code, names in COUNTRIES.items():
         atlas.countries[code].abbreviations.update(names)
         atlas.countries[code].alternates.difference_update(names)
     for code, line in NICKNAMES.items():
         names, demonyms = map(split, line.split(";"))
         atlas.countries[code].also(names)
-        atlas.countries[code].english.update(names)
         atlas.countries[code].people(demonyms)
     named = atlas.by_name(alternates=True)
     for name, demonym in REGIONS.items():
@@ -183,12 +181,10 @@ def tidy(atlas: Atlas) -> None:
         country.alternates -= {
             n for n in country.alternates if owners.get(n, country) is not country
         }
-        country.english |= {country.name, *country.demonyms, *country.abbreviations}
     named = atlas.by_name(alternates=True)
     for region in [place for place in atlas.places.values() if place.feature == "RGN"]:
         for twin in named[region.name.lower()]:
             if twin.feature in ("ADM1", "ADM2") and km(twin, region) < 60:
-                twin.english |= region.english
                 twin.demonyms |= region.demonyms
                 del atlas.places[region.id]
                 break

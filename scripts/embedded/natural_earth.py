@@ -85,7 +85,6 @@ def measure_divisions(atlas: Atlas, sources: Path) -> None:
             _describe(country, row)
             if row["abbrev"].count(".") > 1:
                 country.abbreviations.add(row["abbrev"])
-            country.english.update([row["name_long"], row["name_en"]])
             if country.lat is None:
                 country.lat, country.lon = row["label_y"], row["label_x"]
     for row, shape in read_layer(sources, "admin_1_states_provinces_lakes"):
@@ -141,8 +140,6 @@ def add_features(atlas: Atlas, sources: Path) -> None:
             _describe(place, row)
             if feature == "LK" and "Lake" not in name:
                 place.also([f"Lake {name}"])
-            if feature in ("OCN", "SEA", "GULF", "STRT") or (place.area_km2 or 0) > 10_000:
-                place.english.add(name)
             if feature != "OCN" and (place.area_km2 or 0) < 200_000:
                 atlas.situate(place)
             atlas.add(place)

@@ -53,4 +53,3 @@ def add_places(atlas: Atlas, file: str) -> None:
         place.people(split(people))
         place.listed, place.parts = True, set(" ".join(parts).split())
         atlas.unions += [place] * bool(place.parts)
-        place.english.update([name, *split(names)])

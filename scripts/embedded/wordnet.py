@@ -113,7 +113,6 @@ def add_english(atlas: Atlas, sources: Path) -> None:
             return None
         names = [w for w in words if w.lower() not in common or w == place.name]
         place.also(names)
-        place.english.update([place.name, *names])
         tied[key] = place
         return place
 

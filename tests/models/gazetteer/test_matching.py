@@ -80,6 +80,7 @@ def test_names_are_tagged_by_language(gazetteer, name, lang, place):
 def test_codes(gazetteer):
     [state] = gazetteer.coded("br-pr")
     assert (state.name, state.admin1_code) == ("Paraná", "BR-PR")
+    assert gazetteer.coded("BRA") == gazetteer.coded("BR")[:1] != []
     assert gazetteer.coded("PR")[0].name == "Puerto Rico" and state in gazetteer.coded("PR")
     paris = gazetteer.place("2988507")
     assert (paris.admin1_code, paris.admin2_code, paris.wikidata) == ("FR-IDF", "FR.11.75", "Q90")
@@ -103,3 +104,12 @@ def test_borders_count_and_not_distance(gazetteer):
     [chile] = [place for place in gazetteer.coded("CL") if place.is_country]
     assert gazetteer.contains(chile, -53.16, -70.91)  # Punta Arenas
     assert not gazetteer.contains(chile, -32.89, -68.83)  # Mendoza
+
+
+def test_a_country_is_not_its_own_demonym_nor_a_past_state(gazetteer):
+    assert {m.how for m in gazetteer.exact("Congo") if m.place.is_country} == {"alternate"}
+    assert [match.place.feature for match in gazetteer.exact("Soviet Union")] == ["PCLH"]
+
+
+def test_a_division_is_found_without_its_generic_character(gazetteer):
+    assert [match.place.admin1_code for match in gazetteer.exact("テキサス")] == ["US-TX"]
