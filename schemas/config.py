@@ -51,7 +51,10 @@ class InboxSettings(ResolveSettings):
     def _check_format(self) -> "InboxSettings":
         if self.format not in FORMATS:
             raise ValueError(unknown("format", self.format, FORMATS).removesuffix("."))
-        self.check_format(self.format)
+        try:
+            self.check_format(self.format)
+        except SettingsError as error:  # so that the message names the file
+            raise ValueError(str(error).removesuffix(".")) from None
         if self.partitioned and (self.format != "parquet" or self.counts):
             raise ValueError('`partitioned` needs format = "parquet", and rows that are not counts')
         if self.source and f"{self.results}/".startswith(f"{self.source}/"):

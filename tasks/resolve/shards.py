@@ -12,6 +12,7 @@ from typing import Any
 
 from topolocate.schemas import records
 from topolocate.schemas.errors import InputError
+from topolocate.tasks.corpora.tei import Markup
 from topolocate.tasks.io.store import batched
 
 #: A document costs as much as this many characters, however short it is.
@@ -55,7 +56,7 @@ class _Pickler(pickle.Pickler):
         return (_moment, (value.isoformat(),)) if isinstance(value, datetime) else NotImplemented
 
 
-_ALLOWED = {(item.__module__, item.__name__): item for item in (date, _moment, *_FIELDS)}
+_ALLOWED = {(item.__module__, item.__name__): item for item in (date, _moment, Markup, *_FIELDS)}
 
 
 class _Unpickler(pickle.Unpickler):

@@ -193,6 +193,16 @@ def test_kept_dates_come_through_a_shard(inbox):
     assert (row["day"], row["at"]) == (date(1850, 1, 2), moment)
 
 
+def test_a_tei_file_keeps_its_markup(tmp_path, command):
+    configure(tmp_path, tables='[inbox]\nformat = "tei"')
+    body = "<p>To <hi>old</hi> <placeName>Oslo</placeName>.</p>"
+    path = write_feed(tmp_path, [NEW]).with_name("letter.xml")
+    path.write_text(f'<TEI xmlns="http://www.tei-c.org/ns/1.0"><text>{body}</text></TEI>')
+    assert run(tmp_path).ok and b"Bergen" in result(tmp_path, "feed.xml")
+    expected = command("resolve", path, "--format", "tei").stdout_bytes
+    assert b"<hi>old</hi>" in expected and result(tmp_path, "letter.xml") == expected
+
+
 def test_a_shard_holds_nothing_but_records(tmp_path):
     shards.write_shard(tmp_path / "shard", [pickle.PickleError()])
     with pytest.raises(InputError, match="PickleError"):
@@ -205,6 +215,7 @@ def test_a_shard_holds_nothing_but_records(tmp_path):
         ("partitioned = true", "parquet"),
         ('partitioned = true\nformat = "parquet"\nby = "country"', "counts"),
         ('source = "elsewhere"', "URL"),
+        ('format = "html"\nby = "country"', "topolocate.toml.*no rows by country"),
         ('source = "file:///a"\nresults = "file:///a/b"', "read as texts"),
     ],
 )
