@@ -1,5 +1,7 @@
 """Settings and tables of the hybrid resolver."""
 
+from typing import Literal
+
 import pyarrow as pa
 from pydantic import Field
 
@@ -16,10 +18,16 @@ CONVENTIONS = table_schema(
     "conventions", ("place_id", pa.string()), *POINT, ("agreement", pa.float64())
 )
 
+#: A hash of each text that the shipped model learned from.
+FINGERPRINTS = table_schema("fingerprints", ("fingerprint", pa.int64()))
+
 
 class HybridSettings(Settings):
     network: str = Field(
         "none", description="The experiment whose likeliest cells are candidates, or none"
+    )
+    start: Literal["auto", "shipped", "none"] = Field(
+        "auto", description="The model to start from. auto: the shipped one, but not on its corpora"
     )
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of all random choices in training")
     memory: bool = Field(True, description="Remember where training put each name")

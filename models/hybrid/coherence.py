@@ -1,12 +1,10 @@
 """How well each candidate agrees with the likely places of its passage's other names."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats
-from topolocate.models.hybrid.candidates import COUNTRY, COUNTY, REGION, STATE, Col
-from topolocate.models.hybrid.table import CandidateTable, Ints
+from topolocate.models.hybrid.candidates import COUNTRY, COUNTY, REGION, STATE, Col, Ints
+from topolocate.models.hybrid.table import CandidateTable
 
 RELATIONS = (
     "within_30",
@@ -22,25 +20,6 @@ RELATIONS = (
     "neighbouring",
 )
 _LEAST_WEIGHT = 0.01
-_PAIRS = 200_000  # at a time, which bounds memory and keeps the arrays in the processor's cache
-
-
-def spans(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges from each start, joined: starts 5 and 0 with sizes 2 and 1 give 5, 6, 0."""
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-
-
-def _pairs(table: CandidateTable, rows: Ints, others: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Each of `rows` with each of `others` in its passage that belongs to another name."""
-    passage, name = table.passage[table.owner], table.names[table.owner]
-    bounds = np.searchsorted(passage[others], np.arange(len(table.passages) + 1))
-    first, sizes = bounds[passage[rows]], np.diff(bounds)[passage[rows]]
-    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _PAIRS)) + 1
-    for part in np.split(np.arange(len(rows)), cuts):
-        i, j = np.repeat(rows[part], sizes[part]), others[spans(first[part], sizes[part])]
-        different = name[i] != name[j]
-        if different.any():
-            yield i[different], j[different]
 
 
 def _runs(*keys: Ints) -> Ints:
@@ -57,18 +36,18 @@ def closeness(table: CandidateTable, a: Ints, b: Ints) -> Floats:
 
 
 def coherence(
-    table: CandidateTable, weights: Floats, rows: Ints, *, hopeful: bool
+    table: CandidateTable, weights: Floats, rows: Ints, generous: bool
 ) -> dict[str, Floats]:
     """Each relation summed over the other referents, and over the adjacent ones alone.
 
-    `weights` are the candidates' probabilities so far. A `hopeful` count gives an unlikely one
+    `weights` are the candidates' probabilities so far. A `generous` count gives an unlikely one
     more than its share, so that two small towns side by side can find each other.
     """
     columns = np.ascontiguousarray(table.rows[:, : Col.POPULATION].T)
     x, y, z, country, admin1, admin2, sort, radius = columns
     overall, adjacent = np.zeros((2, len(RELATIONS), len(weights)), np.float32)
     nearest = np.full(len(weights), 20_000.0)
-    for i, j in _pairs(table, rows, np.flatnonzero(weights > _LEAST_WEIGHT)):
+    for i, j in table.pairs(rows, np.flatnonzero(weights > _LEAST_WEIGHT)):
         cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
         km = (EARTH_RADIUS_KM * np.sqrt(np.maximum(2 - 2 * cosine, 0))).astype(np.float32)
         own, other, reach = sort[i], sort[j], radius[j]
@@ -96,7 +75,7 @@ def coherence(
         relations *= weights[j].astype(np.float32)
         by_referent = _runs(i, table.owner[j])
         support = np.add.reduceat(relations, by_referent, axis=1)
-        if hopeful:
+        if generous:
             support = np.log1p(30 * support) / np.float32(np.log1p(30))
         row, referent = i[by_referent], table.owner[j[by_referent]]
         by_row = _runs(row)
@@ -120,13 +99,13 @@ def anchors(table: CandidateTable, weights: Floats, centrality: Floats) -> Ints:
     chosen = np.full((len(table.referents), 2), -1)
     best = table.best(weights)
     best = best[weights[best] > 0]
-    sort, orphan = table[Col.SORT], table.mention_feature("orphan")
-    for i, j in _pairs(table, table.starts, best):
+    sort, unheld = table[Col.SORT], table.of_mention("unheld")
+    for i, j in table.pairs(table.starts[table.mention_features["open"] > 0], best):
         a, b = table.owner[i], table.owner[j]
         size = np.log1p(table[Col.RADIUS][j] / 50)
         central = weights[j] * (1 + centrality[j]) - size
         # The state or country that follows a name says where it is, however large.
-        holder = orphan[i] * (sort[j] <= STATE)
+        holder = unheld[i] * (sort[j] <= STATE)
         near = closeness(table, a, b) * (2 + 2 * holder) + 0.3 * central
         runs = _runs(a)
         sizes = np.diff(np.append(runs, len(a)))

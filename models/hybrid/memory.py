@@ -18,6 +18,7 @@ from topolocate.schemas.records import Place, Toponym
 Point = tuple[float, float]
 _MAX_POINTS = 8  # for one name, of those that no gazetteer entry accounts for
 _MAX_ALIKE = 2
+_AGREEING_KM = 150
 
 
 class Sighting(NamedTuple):
@@ -42,16 +43,13 @@ class Convention(NamedTuple):
     agreement: float  # the share of training's votes that lie within 161 km of it
 
 
-def fit_of(rows: Floats, places: Iterable[Place], gold: Toponym) -> Floats:
-    """How well each candidate answers a gold toponym: 1 at best, and 0 if it is another place.
+def fit_of(km: Floats, radius: Floats, same_id: NDArray[np.bool_]) -> Floats:
+    """How well each candidate answers a gold toponym `km` away: 0 if it is another place.
 
     Corpora put a country or a river at different points, so a large place may fit from afar.
     """
-    km = distances_km(rows, to_vectors(*np.array([[gold.lat], [gold.lon]])))[:, 0]
-    radius = rows[:, Col.RADIUS]
     fit = np.where(km < np.maximum(NEAR_KM, 1.5 * radius), (1 + km / (5 + 0.3 * radius)) ** -2, 0)
-    same = np.array([place.id == gold.place_id for place in places], bool)
-    return np.where(same, 10.0, fit)
+    return np.where(same_id, 10.0, fit)
 
 
 def identify(table: NameCandidates, gold: Toponym) -> Place | None:
@@ -59,7 +57,8 @@ def identify(table: NameCandidates, gold: Toponym) -> Place | None:
     if not len(table):
         return None
     rows = table.rows
-    fit = fit_of(rows, table.places, gold)
+    km = distances_km(rows, to_vectors(*np.array([[gold.lat], [gold.lon]])))[:, 0]
+    fit = fit_of(km, rows[:, Col.RADIUS], np.array([p.id == gold.place_id for p in table.places]))
     own_name = (rows[:, Col.PART] == 0) & (rows[:, Col.TRIMMED] == 0)
     weight = (fit > 0.025) * own_name * fit * np.exp(0.5 * rows[:, Col.PRIOR])
     return table.places[weight.argmax()] if weight.any() else None
@@ -76,8 +75,17 @@ def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) 
             tally[point] += count / (counts.total() if transfer else 1)
     where, weight = list(tally), np.array(list(tally.values()))
     vectors = to_vectors(*np.array(where).T)
-    agreement = ((great_circle_km(vectors[:, None], vectors) <= NEAR_KM) * weight).sum(axis=1)
-    best = int((agreement + 1e-3 * weight).argmax())
+    options, own = vectors, weight
+    if transfer:
+        # Where two points are not far apart, one on the way between them agrees with both.
+        km = great_circle_km(vectors[0], vectors)[:, None]
+        between = vectors[0] + (vectors - vectors[0]) * (1 - _AGREEING_KM / km.clip(_AGREEING_KM))
+        between = between[km[:, 0] > NEAR_KM]
+        between /= np.linalg.norm(between, axis=1, keepdims=True)
+        where += zip(*np.round(to_degrees(between), 2).tolist(), strict=True)
+        options, own = np.concatenate([vectors, between]), np.append(weight, [0] * len(between))
+    agreement = ((great_circle_km(options[:, None], vectors) <= NEAR_KM) * weight).sum(axis=1)
+    best = int((agreement + 1e-3 * own).argmax())
     if transfer and agreement[best] < agreement[0] + 0.5:
         best = 0
     return Convention(*where[best], round(float(agreement[best] / weight.sum()), 3))
@@ -87,6 +95,7 @@ def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) 
 class Memory:
     names: dict[str, list[Use]] = field(default_factory=dict)  # by normalised name
     conventions: dict[str, Convention] = field(default_factory=dict)  # by place id
+    generalises: bool = False  # whether it also bears on names that it does not hold
 
     @classmethod
     def fit(cls, sightings: Iterable[Sighting], *, names: bool, transfer: bool) -> "Memory":
@@ -101,13 +110,14 @@ class Memory:
         return cls(
             {key: [Use(*use, n) for use, n in found.most_common()] for key, found in uses.items()},
             {place.id: _convention(place, found, transfer) for place, found in votes.items()},
+            generalises=bool(uses),
         )
 
     def recall(self, key: str, name: str, table: NameCandidates) -> NameCandidates:
         """The table with the name's uses counted, and a row for each use that it lacks."""
         uses = self.names.get(key)
         if not uses:
-            return self._recall_alike(key, name, table) if self.names else table
+            return self._recall_alike(key, name, table) if self.generalises else table
         counts: Counter[str] = Counter()
         for use in uses:
             counts[use.place_id] += use.documents
@@ -158,8 +168,6 @@ class Memory:
         return np.log1p(np.stack(smoothed, axis=-1))
 
     def density(self, vectors: Floats) -> Floats:
-        if not self.names:
-            return np.zeros((len(vectors), 2))
         return self._densities[_square(*to_degrees(vectors))]
 
 

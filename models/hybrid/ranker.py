@@ -1,6 +1,6 @@
 """Two linear passes and boosted trees, each trained as a softmax over a referent's candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from topolocate.models.geo.geodesy import Floats
-from topolocate.models.hybrid.features import MONOTONE, PRIOR_WEIGHTS, Features
+from topolocate.models.hybrid.candidates import Ints
+from topolocate.models.hybrid.features import BOUNDS, FALLING, MONOTONE, FeatureColumns
 from topolocate.models.hybrid.forest import Forest
-from topolocate.models.hybrid.table import Ints
-from topolocate.schemas.hybrid import HybridSettings
 
 Matrix = NDArray[np.float32]
 Weights = dict[str, float]
@@ -27,7 +26,7 @@ class Choices:
     rows: Ints  # of the table
     starts: Ints  # of each run, among those rows
     run: Ints  # of each row
-    target: Floats  # sums to 1 in each run
+    fit: Floats  # how well each row answers the gold; sums to 1 in each run
     weight: Floats  # the same for every row of a run
 
     @classmethod
@@ -44,38 +43,62 @@ class Choices:
         odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.run])
         return odds / np.add.reduceat(odds, self.starts)[self.run]
 
+    def loss(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """Minus the log of the probability of the right rows, and two derivatives by each score.
 
-def matrix(features: Features, names: Sequence[str], rows: Ints) -> Matrix:
-    return np.array([features[name][rows] for name in names], np.float32).T
+        Any right row will do: a town's county is no worse for being given none of the probability.
+        """
+        p = self.probabilities(scores)
+        right = np.add.reduceat(p * self.fit, self.starts) + 1e-300
+        slope = self.weight * p * (1 - self.fit / right[self.run])
+        return -self.weight[self.starts] @ np.log(right), slope, self.weight * (p * (1 - p) + 1e-4)
 
 
-def linear(features: Features, weights: Weights) -> Floats:
-    return np.sum([features[name] * np.float64(weight) for name, weight in weights.items()], axis=0)
+def matrix(features: FeatureColumns, names: Sequence[str], rows: Ints) -> Matrix:
+    x = np.empty((len(names), len(rows)), np.float32)
+    for at, name in enumerate(names):
+        x[at] = features[name][rows]
+    return x.T
 
 
-def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weights:
-    """A conditional logit, pulled towards PRIOR_WEIGHTS. No MONOTONE weight is negative."""
+def linear(features: FeatureColumns, weights: Weights) -> Floats:
+    total = np.zeros(len(next(iter(features.values()))))
+    for name, weight in weights.items():
+        values = features[name]
+        if weight:
+            total += values * weight
+    return total
+
+
+def correction(forests: Sequence[Forest], features: FeatureColumns, rows: Ints) -> Floats:
+    each = (forest.predict(matrix(features, forest.features, rows)) for forest in forests)
+    return sum(each, np.zeros(len(rows)))
+
+
+def fit_linear(
+    features: FeatureColumns, choices: Choices, start: Weights, shrinkage: float, base: Floats
+) -> Weights:
+    """A conditional logit on the features in `start`, pulled towards it and added to `base`."""
     from scipy.optimize import minimize
 
-    names = [name for name in features if not name.startswith("text_")]
-    prior = np.array([PRIOR_WEIGHTS.get(name, 0.0) for name in names])
     if not len(choices.rows):
-        return dict(zip(names, prior.tolist(), strict=True))
-    x = matrix(features, names, choices.rows).astype(float)
+        return start
+    names, prior, base = list(start), np.array(list(start.values())), base[choices.rows]
+    x = matrix(features, names, choices.rows)
     # Only differences within a run matter, and scaling them makes the search converge sooner.
-    x -= x[choices.starts][choices.run]
-    scale = np.sqrt(np.einsum("ij,ij,i->j", x, x, choices.weight) / 30 + shrinkage)
-    x /= scale
+    for column in x.T:
+        column -= column[choices.starts][choices.run]
+    spread = np.array([np.square(column) @ choices.weight for column in x.T])
+    scale = np.sqrt(spread / 30 + shrinkage)
 
     def loss(w: Floats) -> tuple[float, Floats]:
-        p = choices.probabilities(x @ w)
-        away = w / scale - prior
-        value = -(choices.weight * choices.target * np.log(p + 1e-300)).sum()
-        slope = (choices.weight * (p - choices.target)) @ x
-        return value + shrinkage / 2 * away @ away, slope + shrinkage * away / scale
+        value, by_row, _ = choices.loss(base + x @ (w / scale).astype(np.float32))
+        away, slope = w / scale - prior, by_row.astype(np.float32) @ x
+        return value + shrinkage / 2 * away @ away, (slope + shrinkage * away) / scale
 
-    bounds = [(0 if name in MONOTONE else None, None) for name in names]
-    options = {"maxiter": 100, "ftol": 1e-5}
+    ranges = [BOUNDS.get(name, (0 if name in MONOTONE else -np.inf, np.inf)) for name in names]
+    bounds = np.array(ranges) * scale[:, None]
+    options = {"maxiter": 100, "ftol": 2e-5}
     found = minimize(
         loss, prior * scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
@@ -83,49 +106,51 @@ def fit_linear(features: Features, choices: Choices, shrinkage: float) -> Weight
 
 
 def fit_trees(
-    features: Features, base: Floats, choices: Choices, settings: HybridSettings
-) -> Forest | None:
-    """LightGBM trees that correct the `base` scores, or None if there is too little data."""
+    features: FeatureColumns,
+    rows: Ints,
+    gradient: Callable[[Floats], tuple[Floats, Floats]],
+    count: int,
+    leaves: int,
+    seed: int,
+    rising: Container[str] = MONOTONE,
+) -> tuple[Forest, ...]:
+    """A forest that lowers a loss on those rows, or none if there is too little data."""
     import lightgbm
 
-    if len(choices.starts) < 100 or not settings.trees:
-        return None
-    names, start = list(features), base[choices.rows]
+    if len(rows) < 400 or not count:
+        return ()
+    names = [name for name in features if name != "preference"]
 
     def objective(scores: Floats, _: Any) -> tuple[Floats, Floats]:
-        p = choices.probabilities(start + scores)
-        return choices.weight * (p - choices.target), choices.weight * (p * (1 - p) + 1e-4)
+        return gradient(scores)
 
     parameters = {
         "objective": objective,
         "learning_rate": 0.08,
-        "num_leaves": settings.leaves,
+        "num_leaves": leaves,
         "min_data_in_leaf": 20,
         "min_sum_hessian_in_leaf": 2.0,
         "lambda_l2": 10.0,
         "feature_fraction": 0.4,
         "max_bin": 31,
-        "monotone_constraints": [int(name in MONOTONE) for name in names],
+        "bin_construct_sample_cnt": 40_000,
+        "monotone_constraints": [(name in rising) - (name in FALLING) for name in names],
         "feature_pre_filter": False,
-        "seed": settings.seed,
+        "seed": seed,
         # Sums made by several threads differ in their last bits, and then so do the trees.
         "num_threads": 1,
         "deterministic": True,
         "force_row_wise": True,
         "verbosity": -1,
     }
-    x = matrix(features, names, choices.rows)
-    data = lightgbm.Dataset(x, choices.target, feature_name=names)
-    return Forest(lightgbm.train(parameters, data, settings.trees).model_to_string())
+    data = lightgbm.Dataset(matrix(features, names, rows), np.zeros(len(rows)), feature_name=names)
+    return (Forest(lightgbm.train(parameters, data, count).model_to_string()),)
 
 
 @dataclass(frozen=True)
 class Ranker:
     first: Weights
     second: Weights
-    trees: Forest | None
-
-    def correction(self, features: Features, rows: Ints) -> Floats:
-        if self.trees is None or not len(rows):
-            return np.zeros(len(rows))
-        return self.trees.predict(matrix(features, self.trees.features, rows))
+    trees: tuple[Forest, ...]  # those of the model that training started from, then its own
+    confidence: Weights
+    confidence_trees: tuple[Forest, ...] = ()

@@ -6,12 +6,12 @@ import numpy as np
 
 from topolocate.models.geo.geodesy import NEAR_KM, Floats
 from topolocate.models.hybrid import candidates as sorts
-from topolocate.models.hybrid.candidates import Col, distances_km, inside
-from topolocate.models.hybrid.table import CandidateTable, Ints
+from topolocate.models.hybrid.candidates import Col, Ints, distances_km, inside
+from topolocate.models.hybrid.table import CandidateTable
 from topolocate.schemas.records import Alternative, Place
 
-_RUNNERS_UP = 4
-_CUED = {
+_RUNNERS_UP = 20
+_WORDING = {
     "town": (sorts.TOWN, "a town"),
     "state": (sorts.STATE, "a state or province"),
     "county": (sorts.COUNTY, "a county"),
@@ -40,11 +40,17 @@ def runners_up(
     # Distant rivals cannot have more than the calibrated confidence leaves them.
     far = distances_km(table.rows[rows], table.rows[[winner]])[:, 0] > NEAR_KM
     shares[far] *= min(1, (1 - confidence) / max(shares[far].sum(), 1e-12))
-    places = zip((table.places[row] for row in rows), shares.round(4).tolist(), strict=True)
-    return tuple(Alternative(_label(p), p.lat, p.lon, share) for p, share in places)
+    ranked = sorted(
+        zip(shares.clip(max=confidence).round(4).tolist(), rows, strict=True),
+        key=lambda pair: -pair[0],
+    )
+    places = ((table.places[row], share) for share, row in ranked)
+    return tuple(
+        Alternative(_label(p), p.lat, p.lon, share, p if p.id else None) for p, share in places
+    )
 
 
-def _company(table: CandidateTable, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
+def _relations(table: CandidateTable, winners: Ints, referent: int, pair: Floats) -> Iterator[str]:
     """How the passage's other answers relate to the first row of `pair` and not to the second."""
     number = table.passage[referent]
     span = winners[slice(*np.searchsorted(table.passage, [number, number + 1]))]
@@ -70,7 +76,13 @@ def reasons(
     winner, about = winners[referent], table.referents[referent]
     place, row = table.places[winner], table.rows[winner]
     if not probabilities[winner]:
+        if table.passages[table.passage[referent]].document.within:
+            return ("No place of this name is within the area given.",)
         return ("The name is unknown, and the text names no other place.",)
+    if about.first.fixed == "correction":
+        return ("A correction of yours says so.",)
+    if about.first.fixed:
+        return ("The text gives its coordinates.",)
     rivals = _rivals(table, probabilities, winner)
     if row[Col.FALLBACK]:
         cause = "No place of this name fits the text" if rivals else "The name is unknown"
@@ -84,10 +96,14 @@ def reasons(
         said.append(f'The name is followed by "{about.within.outer}", which contains it.')
     if lead[Col.HOLDS] > 0 and about.around:
         said.append(f'The name follows "{about.around.inner}", which lies in it.')
-    for cue, (sort, words) in _CUED.items():
-        if table.mention_feature(cue)[winner] and row[Col.SORT] == sort and lead[Col.SORT]:
+    if lead[Col.NEAR] > 0.2:
+        said.append("It is close to the place that the text was said to be near.")
+    if lead[Col.RELATED] + lead[Col.RELATED_STATE] > 0.2:
+        said.append("The other texts of its group name places around it.")
+    for feature, (sort, words) in _WORDING.items():
+        if table.of_mention(feature)[winner] and row[Col.SORT] == sort and lead[Col.SORT]:
             said.append(f"The wording suggests {words}.")
-    said += _company(table, winners, referent, pair)
+    said += _relations(table, winners, referent, pair)
     if lead[Col.REMEMBERED] > 0:
         counts = int(row[Col.REMEMBERED]), int(row[Col.NAME_SEEN])
         said.append("Training put the name here in {} of {} documents.".format(*counts))
@@ -95,14 +111,16 @@ def reasons(
         said.append("Training put a name that is spelt much like it here.")
     if lead[Col.NETWORK] > 0.1:
         said.append(f"The network gives the area around it {row[Col.NETWORK]:.0%}.")
-    if row[Col.RESPELT] or row[Col.TRIMMED] or row[Col.PART]:
-        said.append(f'The name is unknown as written; the nearest known is "{place.name}".')
+    if lead[Col.SPOKEN] > 0.5:
+        said.append("The language of the text is spoken there.")
+    if row[Col.INFLECTED : Col.CODE].any():
+        said.append(f'The name is read as another form of "{place.name}".')
     if not rivals:
         said.append("It is the only place known by this name.")
     elif lead[Col.POPULATION] > 0 and place.population:  # a famous sea only ranks as populous
         said.append(f"It has more people ({place.population:,}) than the runner-up.")
     elif lead[Col.ALTERNATE] + lead[Col.SHORTENED] < 0:
         said.append("This is its main name, and only another name of the runner-up.")
-    elif lead[Col.LISTED] > 0 or lead[Col.NAMES] > 0:
+    elif lead[Col.PROMINENCE] > 0:
         said.append("It is better known than the runner-up.")
     return tuple(said) or ("Little tells the candidates apart; this sort of place is likelier.",)

@@ -1,54 +1,42 @@
 """The trained resolver."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
 from topolocate.models.geo.geodesy import Floats
-from topolocate.models.hybrid.candidates import Candidates, Col
-from topolocate.models.hybrid.confidence import confidence, decide, evidence
-from topolocate.models.hybrid.features import Features, first_pass, second_pass
+from topolocate.models.hybrid import released
+from topolocate.models.hybrid.candidates import Candidates, Col, Ints
+from topolocate.models.hybrid.confidence import decide, evidence
+from topolocate.models.hybrid.features import FeatureColumns, first_pass, second_pass
+from topolocate.models.hybrid.hints import is_within
+from topolocate.models.hybrid.lexicon import Lexicon
 from topolocate.models.hybrid.memory import Memory, Point
-from topolocate.models.hybrid.ranker import MARGIN, Ranker, Weights, linear
+from topolocate.models.hybrid.ranker import MARGIN, Ranker, Weights, correction, linear
 from topolocate.models.hybrid.reasons import reasons, runners_up
 from topolocate.models.hybrid.referents import Passage, read
-from topolocate.models.hybrid.table import CandidateTable, Ints, Regions, lay_out
-from topolocate.schemas.records import Document, Prediction
+from topolocate.models.hybrid.scan import Scanner
+from topolocate.models.hybrid.table import CandidateTable, Regions, lay_out
+from topolocate.schemas.records import Document, Method, Prediction
 
-#: No corpus shows how to weigh a user's own places. They are there to be used, so they get these
-#: log-odds, unless the adjacent name says otherwise.
-USER_BONUS = 12.0
-#: The corpora have no short messages. A writer who gives no context expects the best-known place to
-#: be understood, so in a brief text the prior counts this much more than training says.
-FAME = 1.2
-_MOST_LAG = 3.0
-_SORT_CONTEXTS = ("town", "state", "county", "water", "country", "orphan")
-_REFERENTS = 2000  # on one table
+_DOCUMENTS, _REFERENTS = 512, 1500  # read at once, and in one table
+#: Calibration has met no such answers, so their confidence is set.
+_CERTAINTY = {"correction": 1.0, "coordinates": 0.99, "gazetteer": 0.99}
+_USER_CERTAINTY, _GUESS_CERTAINTY = 0.95, 0.45
+_FEW_WORDS = 0.15  # as the feature "brief" has it: 380 characters
 
 
 class RegionModel(Protocol):
     def regions(self, documents: Sequence[Document]) -> Regions: ...
 
 
-def _preference(table: CandidateTable) -> Floats:
-    """The log-odds that are not learned."""
-    stated = table[Col.INSIDE] + table[Col.HOLDS]
-    own = table[Col.USER] * (stated >= table.top(stated))
-    named = table[Col.FALLBACK] == 0
-    prior = np.where(named, table[Col.PRIOR], 0)
-    lag = (table.top(prior) - prior).clip(max=_MOST_LAG)
-    # Any evidence about the name itself knows better than fame.
-    told = table.top(stated + table[Col.NAME_SEEN]) + sum(
-        map(table.mention_feature, _SORT_CONTEXTS)
-    )
-    return USER_BONUS * own - FAME * table.mention_feature("brief") * lag * (told == 0)
-
-
-def first_answers(table: CandidateTable, features: Features, weights: Weights) -> Floats:
-    scores = linear(features, weights) + _preference(table)
-    return table.softmax(np.where(table[Col.FALLBACK] == 0, scores, -np.inf))
+def first_answers(table: CandidateTable, features: FeatureColumns, weights: Weights) -> Floats:
+    """Each candidate's probability. What they leave is that of a place that has no entry."""
+    scores, named = linear(features, weights) + features["preference"], table[Col.FALLBACK] == 0
+    usable = named | (features["unlisted"] > 0) if "unlisted" in weights else named
+    return table.softmax(np.where(usable, scores, -np.inf)) * named
 
 
 def contenders(table: CandidateTable, scores: Floats) -> Floats:
@@ -56,13 +44,19 @@ def contenders(table: CandidateTable, scores: Floats) -> Floats:
     return np.where(scores > table.top(scores) - MARGIN, scores, -np.inf)
 
 
-def rank(table: CandidateTable, features: Features, unused: Floats, ranker: Ranker) -> Floats:
-    """Each row's final probability."""
-    scores = contenders(table, linear(features, ranker.second) + unused + _preference(table))
-    live = np.isfinite(scores)
-    rows = np.flatnonzero(live & (table.total(live * 1.0) > 1))
-    scores[rows] += ranker.correction(features, rows)
-    return table.softmax(scores)
+def final_scores(
+    table: CandidateTable, features: FeatureColumns, unused: Floats, ranker: Ranker
+) -> Floats:
+    scores = contenders(table, linear(features, ranker.second) + unused + features["preference"])
+    live = np.isfinite(scores) * table.of_mention("open")
+    rows = np.flatnonzero(live * (table.total(live) > 1))
+    scores[rows] += correction(ranker.trees, features, rows)
+    return scores
+
+
+def confidence_odds(found: FeatureColumns, ranker: Ranker) -> Floats:
+    rows = np.arange(len(found["constant"]))
+    return linear(found, ranker.confidence) + correction(ranker.confidence_trees, found, rows)
 
 
 def settle(
@@ -70,13 +64,30 @@ def settle(
 ) -> tuple[list[Point], Floats]:
     """Each winner's point, by the convention of training if there is one, and its agreement."""
     points, agreement = [], np.full(len(winners), np.nan)
-    for referent, row in enumerate(winners.tolist()):
+    for referent, (row, at) in enumerate(
+        zip(winners.tolist(), table.passage.tolist(), strict=True)
+    ):
         place = table.places[row]
-        convention = memories[table.passage[referent]].conventions.get(place.id)
-        points.append(convention[:2] if convention else (place.lat, place.lon))
+        convention = memories[at].conventions.get(place.id)
         if convention:
             agreement[referent] = convention.agreement
+        if table.referents[referent].first.fixed or table.passages[at].document.within:
+            convention = None
+        points.append(convention[:2] if convention else (place.lat, place.lon))
     return points, agreement
+
+
+def _methods(table: CandidateTable, winners: Ints) -> list[Method]:
+    rows = table.rows[winners]
+    bare = np.array([not table.places[row].id for row in winners.tolist()])
+    conditions = {
+        "context": rows[:, Col.FALLBACK] > 0,
+        "memory": bare & (rows[:, Col.REMEMBERED] + rows[:, Col.ALIKE] > 0),
+        "network": bare,
+        "variant": rows[:, Col.INFLECTED : Col.CODE].any(axis=1),
+    }
+    found = np.select(list(conditions.values()), list(conditions), "gazetteer").tolist()
+    return [r.first.fixed or method for r, method in zip(table.referents, found, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,8 @@ class Hybrid:
     candidates: Candidates
     memory: Memory
     ranker: Ranker
-    calibration: Weights
+    lexicon: Lexicon = field(default_factory=lambda: Lexicon({}))
+    scanner: Scanner | None = None
     network: RegionModel | None = None
 
     def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
@@ -105,60 +117,81 @@ class Hybrid:
         self, documents: Sequence[Document], regions: Regions | None
     ) -> Iterator[list[tuple[Passage, Regions | None]]]:
         batch, size, at = [], 0, 0
-        for document in documents:
-            count = len(document.toponyms or ())
-            own = None if regions is None else regions[at : at + count]
-            at += count
-            for passage in read(document, self.candidates):
-                batch.append((passage, own))
-                size += len(passage.referents)
-                if size >= _REFERENTS:
-                    yield batch
-                    batch, size = [], 0
+        for first in range(0, len(documents), _DOCUMENTS):
+            part = documents[first : first + _DOCUMENTS]
+            for document, passages in zip(
+                part, read(part, self.candidates, self.scanner), strict=True
+            ):
+                count = len(document.toponyms or ())
+                own = None if regions is None else regions[at : at + count]
+                at += count
+                for passage in passages:
+                    batch.append((passage, own))
+                    size += len(passage.referents)
+                    if size >= _REFERENTS:
+                        yield batch
+                        batch, size = [], 0
         if batch:
             yield batch
+
+    def features(self, table: CandidateTable) -> tuple[FeatureColumns, Floats]:
+        first = first_pass(table)
+        if isinstance(self.candidates, released.ReleasedCandidates):
+            released.add_features(table, first)
+        return second_pass(table, first, first_answers(table, first, self.ranker.first))
 
     def _resolve(
         self, passages: Sequence[Passage], regions: Sequence[Regions | None], explain: bool
     ) -> Iterator[Prediction]:
-        memories = [self.memory] * len(passages)
-        table = lay_out(passages, memories, regions)
-        first = first_pass(table)
-        features, unused = second_pass(table, first, first_answers(table, first, self.ranker.first))
-        probabilities = rank(table, features, unused, self.ranker)
+        memories, gazetteer = [self.memory] * len(passages), self.candidates.gazetteer
+        table = lay_out(passages, memories, regions, self.lexicon, gazetteer)
+        features, unused = self.features(table)
+        probabilities = table.softmax(final_scores(table, features, unused, self.ranker))
         winners, mass = decide(table, probabilities)
         points, agreement = settle(table, winners, memories)
-        sure = confidence(evidence(features, winners, mass, agreement), self.calibration)
-        # Calibration has never met a user's place, and would take it for an obscure one.
-        sure = np.where(table[Col.USER][winners] > 0, np.minimum(mass, 0.95), sure)
-
-        answers: list[tuple] = []
-        for referent, row in enumerate(winners.tolist()):
-            place = table.places[row]
-            answer = (*points[referent], round(float(sure[referent]), 4))
-            if not probabilities[row]:
-                answers.append(())
-            elif features["fallback"][row] or not place.id:
-                answers.append(answer)
-            else:
-                about = place.id, place.name, place.kind, place.country, place.admin1
-                answers.append((*answer, *about, place.feature or None))
-        base = 0
+        odds = confidence_odds(evidence(features, winners, mass, agreement), self.ranker)
+        own = (table[Col.USER][winners] > 0) & (table[Col.FALLBACK][winners] == 0)
+        sure = np.where(own, np.minimum(mass, _USER_CERTAINTY), 1 / (1 + np.exp(-odds)))
+        # A few words cannot show that an unknown name is a place at all.
+        guessed = (table[Col.FALLBACK] > 0) | (table[Col.DISSIMILARITY] > 0.2)
+        unknown = (guessed * (table.of_mention("brief") > _FEW_WORDS))[winners]
+        sure[unknown] = sure[unknown].clip(max=_GUESS_CERTAINTY)
+        confidences, methods = sure.round(4).tolist(), _methods(table, winners)
+        rows, answered, base = winners.tolist(), (probabilities[winners] > 0).tolist(), 0
+        explained: dict[int, dict] = {}
         for passage in passages:
-            document = passage.document
+            document, toponyms = passage.document, passage.document.toponyms or ()
             for mention, number in passage.order:
-                if mention.index is None or not document.toponyms:
+                if mention.index is None:
                     continue
-                toponym, referent = document.toponyms[mention.index], base + number
+                toponym, referent = toponyms[mention.index], base + number
+                place, method = table.places[rows[referent]], methods[referent]
+                fixed = table.referents[referent].first.fixed
+                confidence = _CERTAINTY[fixed] if fixed else confidences[referent]
                 span = document.id, toponym.start, toponym.end, toponym.text
-                prediction = Prediction(*span, *answers[referent])
-                if explain:
-                    prediction = replace(
-                        prediction,
-                        alternatives=runners_up(
-                            table, probabilities, winners[referent], sure[referent]
-                        ),
-                        reasons=reasons(table, probabilities, winners, referent),
+                if not answered[referent] or (
+                    method == "context"
+                    and document.within
+                    and not is_within(document.within, place, gazetteer)
+                ):
+                    answer = Prediction(*span, mention=toponym.mention)
+                elif method == "context" or not place.id:
+                    point = points[referent]
+                    answer = Prediction(
+                        *span, *point, confidence, mention=toponym.mention, method=method
                     )
-                yield prediction
+                else:
+                    answer = Prediction.of(
+                        document.id, toponym, place, confidence, method, points[referent]
+                    )
+                if explain:
+                    if referent not in explained:
+                        explained[referent] = {
+                            "alternatives": runners_up(
+                                table, probabilities, rows[referent], confidence
+                            ),
+                            "reasons": reasons(table, probabilities, winners, referent),
+                        }
+                    answer = replace(answer, **explained[referent])
+                yield answer
             base += len(passage.referents)

@@ -1,16 +1,20 @@
 """Train, save, load and apply the hybrid resolver."""
 
+import json
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from topolocate.models.evaluation.folds import text_digest
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import CONVENTIONS, MEMORY, HybridSettings
 from topolocate.schemas.records import Document, Region
 from topolocate.tasks.engine.step import Job, step
 from topolocate.tasks.families.family import Experiment, Family, Part, Pieces, Trial
+from topolocate.tasks.families.table import SHIPPED
 from topolocate.tasks.io.store import (
     batched,
     read_documents,
@@ -25,6 +29,12 @@ if TYPE_CHECKING:
     from topolocate.models.hybrid.resolver import Hybrid, RegionModel
 
 Cells = dict[tuple[str, int, int], list[Region]]
+
+#: The version of the features. A model of topolocate 0.1 states none.
+FEATURES = 2
+_PASSES = ("first", "second", "confidence")
+
+log = logging.getLogger("topolocate")
 
 
 def _read_regions(files: Iterable[Path]) -> Cells:
@@ -59,50 +69,105 @@ def train_hybrid(
             Example(document, number, None if cells is None else _regions_of([document], cells))
             for document in read_documents(corpus)
         ]
-    model, counts = train(examples, Gazetteer.open(gazetteer), settings, transfer=transfer)
-    save(out, model, settings, counts)
+    opened, start = Gazetteer.open(gazetteer), None
+    if starts_from_shipped([example.document for example in examples], settings):
+        start = load(SHIPPED, opened)
+    model, counts = train(examples, opened, settings, transfer=transfer, start=start)
+    save(out, model, settings, counts | {"from_shipped": bool(start)})
 
 
-def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[str, int]) -> None:
-    ranker, memory = model.ranker, model.memory
-    weights = {"first": ranker.first, "second": ranker.second, "confidence": model.calibration}
-    trees = 0 if ranker.trees is None else len(ranker.trees)
-    description = {"family": "hybrid", "settings": settings.model_dump(), "trees": trees}
-    write_json(
-        folder / "model.json", description | {"names": len(memory.names), "weights": weights}
-    )
-    if ranker.trees:
-        (folder / "trees.txt").write_text(ranker.trees.text, "utf-8", newline="\n")
+def fingerprint(document: Document) -> int:
+    return int.from_bytes(text_digest(document.text)[:6])
+
+
+def seen_by_shipped(documents: Iterable[Document]) -> int:
+    """How many of them the shipped model learned from."""
+    seen = {row["fingerprint"] for row in read_rows(SHIPPED / "documents.parquet")}
+    return sum(fingerprint(document) in seen for document in documents)
+
+
+def starts_from_shipped(documents: list[Document], settings: HybridSettings) -> bool:
+    """Unless told, not on a corpus that the shipped model knows: it has seen the test part too."""
+    from topolocate.models.hybrid.training import FEW_TOPONYMS
+
+    if settings.start != "auto":
+        return settings.start == "shipped"
+    few = sum(t.located for d in documents for t in d.toponyms or ()) < FEW_TOPONYMS
+    return few or seen_by_shipped(documents) < len(documents) / 100
+
+
+def _forest_files(folder: Path, name: str, count: int) -> list[Path]:
+    return [folder / f"{name}{f'-{number + 1}' * bool(number)}.txt" for number in range(count)]
+
+
+def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[str, Any]) -> None:
+    ranker, memory, scanner = model.ranker, model.memory, model.scanner
+    forests = {"trees": ranker.trees, "confidence": ranker.confidence_trees}
+    sizes = {"trees": sum(map(len, ranker.trees)), "names": len(memory.names)}
+    description = {
+        "family": "hybrid",
+        "features": FEATURES,
+        "settings": settings.model_dump(),
+        **sizes,
+        "forests": {name: len(own) for name, own in forests.items()},
+        "generalises": memory.generalises,
+        "weights": {name: getattr(ranker, name) for name in _PASSES},
+    }
+    write_json(folder / "model.json", description)
+    for name, own in forests.items():
+        for file, forest in zip(_forest_files(folder, name, len(own)), own, strict=True):
+            file.write_text(forest.text, "utf-8", newline="\n")
+    words = {
+        "lexicon": model.lexicon.weights,
+        "scanner": scanner and {"weights": scanner.weights, "common": sorted(scanner.common)},
+    }
+    (folder / "words.json").write_text(json.dumps(words, separators=(",", ":")))
     if memory.names:
         uses = ({"name": key, **use._asdict()} for key, own in memory.names.items() for use in own)
         write_rows(folder / "memory.parquet", MEMORY, uses)
     points = ({"place_id": key, **point._asdict()} for key, point in memory.conventions.items())
     write_rows(folder / "conventions.parquet", CONVENTIONS, points)
-    sizes = {"names": len(memory.names), "conventions": len(memory.conventions), "trees": trees}
-    write_json(folder / "summary.json", counts | sizes)
+    write_json(folder / "summary.json", counts | sizes | {"conventions": len(memory.conventions)})
 
 
-def load(folder: Path, gazetteer: Gazetteer, network: "RegionModel | None" = None) -> "Hybrid":
+def _load(folder: Path, description: dict[str, Any], gazetteer: Gazetteer) -> "Hybrid":
+    from topolocate.models.hybrid import released
     from topolocate.models.hybrid.candidates import Candidates
     from topolocate.models.hybrid.forest import Forest
+    from topolocate.models.hybrid.lexicon import Lexicon
     from topolocate.models.hybrid.memory import Convention, Memory, Use
     from topolocate.models.hybrid.ranker import Ranker
     from topolocate.models.hybrid.resolver import Hybrid
+    from topolocate.models.hybrid.scan import Scanner
 
+    memory = Memory(generalises=description.get("generalises", bool(description["names"])))
+    for row in read_rows(folder / "memory.parquet") if description["names"] else ():
+        memory.names.setdefault(row.pop("name"), []).append(Use(**row))
+    for row in read_rows(folder / "conventions.parquet"):
+        key = row.pop("place_id")
+        # A user's own point outranks other corpora's, but not that of the corpus in hand.
+        if description["names"] or not gazetteer.moves(key):
+            memory.conventions[key] = Convention(**row)
+    counts = description.get("forests", {"trees": bool(description["trees"]), "confidence": 0})
+    trees, confidence_trees = (
+        tuple(Forest(file.read_text("utf-8")) for file in _forest_files(folder, name, counts[name]))
+        for name in ("trees", "confidence")
+    )
+    first, second, confidence = (description["weights"][name] for name in _PASSES)
+    ranker = Ranker(first, second, trees, confidence, confidence_trees)
+    if "features" not in description:
+        return Hybrid(released.ReleasedCandidates(gazetteer), memory, released.ranker(ranker))
+    words = json.loads((folder / "words.json").read_bytes())
+    scanner = (own := words["scanner"]) and Scanner(own["weights"], frozenset(own["common"]))
+    return Hybrid(Candidates(gazetteer), memory, ranker, Lexicon(words["lexicon"]), scanner)
+
+
+def load(folder: Path, gazetteer: Gazetteer, network: "RegionModel | None" = None) -> "Hybrid":
     description = read_json(folder / "model.json")
+    if description.get("features", FEATURES) != FEATURES:
+        raise ModelError(f"{folder}: a later topolocate made this model. Upgrade topolocate.")
     try:
-        memory = Memory()
-        for row in read_rows(folder / "memory.parquet") if description["names"] else ():
-            memory.names.setdefault(row.pop("name"), []).append(Use(**row))
-        for row in read_rows(folder / "conventions.parquet"):
-            key = row.pop("place_id")
-            # A user's own point outranks other corpora's, but not that of the corpus in hand.
-            if description["names"] or not gazetteer.moves(key):
-                memory.conventions[key] = Convention(**row)
-        trees = Forest((folder / "trees.txt").read_text("utf-8")) if description["trees"] else None
-        weights = description["weights"]
-        ranker = Ranker(weights["first"], weights["second"], trees)
-        return Hybrid(Candidates(gazetteer), memory, ranker, weights["confidence"], network)
+        return replace(_load(folder, description, gazetteer), network=network)
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise ModelError(
             f"{folder}: the model is incomplete or damaged ({error}). "
@@ -115,6 +180,13 @@ def predict_hybrid(
     out: Path, *, model: Path, documents: Path, gazetteer: Path | None, regions: Path | None
 ) -> None:
     loaded = load(model, Gazetteer.open(gazetteer))
+    inherits = read_json(model / "summary.json").get("from_shipped")
+    if inherits and (seen := seen_by_shipped(read_documents(documents))):
+        log.warning(
+            "hybrid: training started from the shipped model, which learned from %d of the test "
+            "documents. For a fair score add --set start=none.",
+            seen,
+        )
     cells = None if regions is None else _read_regions([regions])
     answers = (
         loaded.predict_with(batch, None if cells is None else _regions_of(batch, cells))

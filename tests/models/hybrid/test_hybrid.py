@@ -1,6 +1,7 @@
 """The hybrid resolver on marked spans: the shipped model, and training."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,12 +15,16 @@ import topolocate
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.hybrid import referents as reading
 from topolocate.models.hybrid.candidates import Candidates, Col
-from topolocate.models.hybrid.confidence import confidence, fit_confidence
+from topolocate.models.hybrid.confidence import fit_confidence
 from topolocate.models.hybrid.forest import Forest
+from topolocate.models.hybrid.language import language_of
+from topolocate.models.hybrid.locators import coordinates_after
 from topolocate.models.hybrid.memory import Memory, Sighting
+from topolocate.models.hybrid.ranker import linear
 from topolocate.models.hybrid.training import Example, train
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.schemas.records import Place
+from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.families import hybrid
 from topolocate.tasks.families.table import SHIPPED
 
@@ -62,12 +67,63 @@ def labelled(markup, *points, id="d"):
         ("Flights to [Santiago] resumed.", (-33.46, -70.65)),
         ("She flew from [Newark] to [Paris].", (40.74, -74.17)),
         ("Fog in [Lodnon].", (51.51, -0.13)),
+        ("[NEW YORK], March 4 - Shares rose as the [U.S.] dollar fell.", (40.71, -74.01)),
+        ("[LONDON], June 2 - Traders said that [U.S.] wheat was dear.", (51.51, -0.13)),
+        ("Flights go to [Athens], [New York], [Lima] and [Seoul].", (37.98, 23.73)),
+        ("She teaches in [Athens], [New York].", (42.26, -73.81)),
+        ("Fog in [Londrina] (PR).", (-23.31, -51.16)),
+        ("Jobs in [Valencia], VE", (10.16, -68.0)),
+        ("Mail it to [Springfield] 01103", (42.1, -72.59)),
+        ("Mail it to [Perth] PH1 5EJ", (56.4, -3.44)),
+        ("We camped at [Lincoln] (43°39′S, 172°29′E).", (-43.65, 172.48)),
+        ("[Paris] is a small city in Lamar County, in the north-east of Texas.", PARIS_TX),
+        ("Coaches go to [Cambridge] and to Ipswich, Norwich and Colchester.", (52.2, 0.12)),
+        ("Eilen satoi lunta [Helsingissä] ja koko päivän oli hyvin kylmä.", (60.17, 24.94)),
+        ("Вчера в [Казани] прошёл сильный дождь.", (55.79, 49.12)),
         ("[Pittsburg] and [Philadelphia] mills closed.", (40.44, -80.0)),
     ],
 )
 def test_the_first_toponym(shipped, markup, point):
     answer = shipped.predict([marked(markup)])[0]
     assert near(answer, point) if point else answer.kind == "water", answer
+
+
+@pytest.mark.parametrize("name", ["Canada", "China", "Brazil", "Russia", "Kenya", "Peru"])
+def test_a_plain_country_is_sure(shipped, name):
+    (answer,) = shipped.predict([marked(f"Prices rose in [{name}].")])
+    assert answer.feature == "PCLI" and answer.confidence > 0.9
+
+
+def test_the_language_of_a_record_outranks_the_one_detected(shipped):
+    document = marked("The bus leaves [Salvador] at seven every morning.")
+    assert language_of(document) == "en" and language_of(replace(document, lang="pt-BR")) == "pt"
+    found = [shipped.predict([replace(marked("[Vitoria]"), lang=lang)])[0] for lang in ("pt", "es")]
+    assert found[0].country == "BR" and found[1].confidence != found[0].confidence
+
+
+def test_unmarked_names_get_no_answer(shipped):
+    answers = shipped.predict([marked("From Dallas, Texas to [Paris] and on to Texarkana.")])
+    assert [answer.text for answer in answers] == ["Paris"]
+
+
+def test_coordinates_place_a_name_that_no_gazetteer_has(shipped):
+    (answer,) = shipped.predict([marked("Plot 4: [Qwxlbury], lat -12.5, lon 131.25.")])
+    assert (answer.lat, answer.lon, answer.method) == (-12.5, 131.25, "coordinates")
+
+
+def test_written_coordinates_are_read_back():
+    random = np.random.default_rng(0)
+    for lat, lon in random.uniform((-89, -179), (89, 179), (200, 2)):
+        sides = "NS"[int(lat < 0)], "EW"[int(lon < 0)]
+        minutes = (f"{int(abs(d))}°{abs(d) % 1 * 60:.2f}′" for d in (lat, lon))
+        for text in (
+            f" ({lat:.4f}, {lon:.4f})",
+            f", {abs(lat):.4f}° {sides[0]} {abs(lon):.4f}° {sides[1]}",
+            " ({}{}, {}{})".format(*(x for pair in zip(minutes, sides, strict=True) for x in pair)),
+        ):
+            assert coordinates_after(text, 0)[:2] == pytest.approx((lat, lon), abs=1e-3), text
+    for text in (" (12, 40)", " 3, 4 and 5", " (95.12 N, 10.00 E)", ", 1999, 20"):
+        assert coordinates_after(text, 0) is None
 
 
 def test_one_name_may_have_two_senses(shipped):
@@ -78,7 +134,8 @@ def test_one_name_may_have_two_senses(shipped):
 def test_an_unknown_name_is_put_near_the_others_with_less_confidence(shipped):
     unknown, known = shipped.predict([marked("From [Qwxlbury] to [Mombasa].")])
     assert (unknown.lat, unknown.lon, unknown.place_id) == (known.lat, known.lon, None)
-    assert unknown.confidence < known.confidence
+    assert unknown.confidence < 0.5 < known.confidence
+    assert (unknown.method, known.method) == ("context", "gazetteer")
     assert shipped.predict([marked("From [Qwxlbury].")])[0].lat is None
 
 
@@ -90,7 +147,7 @@ def test_an_answer_does_not_depend_on_the_other_documents(shipped):
 
 def test_a_long_document_is_read_in_passages_and_keeps_its_senses(shipped):
     book = marked("[Paris], [Texas] grew. " + "[Paris] and [Nairobi] grew. " * 400)
-    passages = reading.read(book, shipped.candidates)
+    (passages,) = reading.read([book], shipped.candidates)
     assert max(len(passage.order) for passage in passages) <= reading.PASSAGE
     answers = shipped.predict([book])
     assert [a.start for a in answers] == [t.start for t in book.toponyms]
@@ -141,12 +198,12 @@ def test_the_memory_knows_a_place_that_the_gazetteer_lacks(tmp_path):
 def test_a_document_is_not_in_the_memory_that_its_own_features_come_from(tmp_path, monkeypatch):
     from topolocate.models.hybrid import training
 
-    sheets, lay_out = [], training.lay_out
-    monkeypatch.setattr(training, "lay_out", lambda *a: sheets.append(lay_out(*a)) or sheets[-1])
+    tables, lay_out = [], training.lay_out
+    monkeypatch.setattr(training, "lay_out", lambda *a: tables.append(lay_out(*a)) or tables[-1])
     once = Example(labelled("At [Zzv Mill].", (10.0, 10.0), id="once"), 0)
     train([*ferries(), once], small_gazetteer(tmp_path), HybridSettings(), transfer=False)
-    (sheet,) = sheets
-    seen = {r.first.name: sheet[Col.NAME_SEEN][s] for r, s in zip(sheet.referents, sheet.starts)}  # noqa: B905
+    (table,) = tables
+    seen = {r.first.name: table[Col.NAME_SEEN][s] for r, s in zip(table.referents, table.starts)}  # noqa: B905
     assert seen["Zzv Mill"] == 0 and 0 < seen["Qwx Ferry"] < 12
 
 
@@ -167,7 +224,7 @@ def test_confidence_learns_the_true_rate():
     found = {"constant": np.ones(20_000), "mass": random.normal(size=20_000)}
     truth = 1 / (1 + np.exp(-1 - 2 * found["mass"]))
     weights = fit_confidence(found, 1.0 * (random.random(20_000) < truth), np.ones(20_000))
-    assert np.abs(confidence(found, weights) - truth).max() < 0.03
+    assert np.abs(1 / (1 + np.exp(-linear(found, weights))) - truth).max() < 0.03
 
 
 def test_a_damaged_model_says_so(tmp_path):
@@ -176,6 +233,48 @@ def test_a_damaged_model_says_so(tmp_path):
     (tmp_path / "trees.txt").write_bytes((SHIPPED / "trees.txt").read_bytes()[:5000])
     with pytest.raises(topolocate.ModelError, match="trees.txt is cut short"):
         topolocate.load(tmp_path)
+
+
+def test_an_unknown_feature_is_named(tmp_path):
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
+    description = json.loads((tmp_path / "model.json").read_text())
+    description["weights"]["second"]["altitude"] = 0.5
+    (tmp_path / "model.json").write_text(json.dumps(description))
+    with pytest.raises(topolocate.ModelError, match="feature 'altitude'.*Upgrade"):
+        topolocate.load(tmp_path).resolve({"text": "Oslo", "toponyms": ["Oslo"]})
+
+
+def test_a_few_documents_change_only_the_names_that_they_hold(shipped, tmp_path):
+    texts = [labelled(f"Day {n} in [Paris].", PARIS_TX, id=str(n)) for n in range(3)]
+    settings = HybridSettings()
+    assert hybrid.starts_from_shipped(texts, settings)
+    examples, gazetteer = [Example(text, 0) for text in texts], shipped.candidates.gazetteer
+    model, counts = train(examples, gazetteer, settings, transfer=False, start=shipped)
+    hybrid.save(tmp_path, model, settings, counts)
+    model = hybrid.load(tmp_path, gazetteer)
+    others = [marked("[Dublin], [Pariss] and [Qwx]."), marked("[Athens] and [Greenville]", "e")]
+    assert model.predict(others) == shipped.predict(others)
+    assert near(model.predict([marked("Rain in [Paris].")])[0], PARIS_TX)
+    assert near(model.predict([marked("Rain in [Paris], [France].")])[0], PARIS_FR)
+
+
+def test_a_corpus_that_the_shipped_model_knows_is_learned_from_scratch(data):
+    documents = list(iter_corpus(data / "corpora" / "trnews.xml"))
+    assert not hybrid.starts_from_shipped(documents, HybridSettings())
+    assert hybrid.starts_from_shipped(documents, HybridSettings(start="shipped"))
+    unknown = [replace(document, text=document.text + " More.") for document in documents]
+    assert hybrid.starts_from_shipped(unknown, HybridSettings())
+
+
+def test_more_documents_add_to_the_shipped_trees(shipped, data, tmp_path):
+    documents = list(iter_corpus(data / "world" / "score-only" / "hipe2020-fr.jsonl.xz"))
+    examples, settings = [Example(d, 0) for d in documents[1:]], HybridSettings(trees=5)
+    gazetteer = shipped.candidates.gazetteer
+    model, counts = train(examples, gazetteer, settings, transfer=False, start=shipped)
+    hybrid.save(tmp_path, model, settings, counts)
+    loaded, test = hybrid.load(tmp_path, gazetteer), [documents[0].unlabelled()]
+    assert list(map(len, loaded.ranker.trees)) == [len(shipped.ranker.trees[0]), 5]
+    assert loaded.predict(test) == model.predict(test) != shipped.predict(test)
 
 
 def test_a_known_name_is_not_trimmed(tmp_path):
