@@ -27,15 +27,21 @@ def _split(value: Any) -> Any:
     return value
 
 
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 def area_text(value: Any) -> Any:
     """An id may be given as a number, and a point or a box as a list of them."""
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
-        return ",".join(map(str, value))
+        return ",".join(f"{part:f}" if isinstance(part, float) else str(part) for part in value)
     is_id = isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0
     return f"{value:.0f}" if is_id else value
 
 
 AreaText = Annotated[str | None, BeforeValidator(area_text)]
+_Kind = Annotated[MentionKind, BeforeValidator(_lower)]
 
 
 class AnswerSettings(Settings):
@@ -44,13 +50,13 @@ class AnswerSettings(Settings):
     text_column: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     id_column: str | None = None
     keep: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()  # ("all",) is every column
-    by: By = "toponym"
+    by: Annotated[By, BeforeValidator(_lower)] = "toponym"
     near: AreaText = None
     within: AreaText = None
     context: str | None = None
     top: int = Field(1, ge=1, le=MAX_TOP)
     min_confidence: float = Field(0.0, ge=0, le=1)
-    mention: Annotated[tuple[MentionKind, ...], BeforeValidator(_split)] = ()
+    mention: Annotated[tuple[_Kind, ...], BeforeValidator(_split)] = ()
 
     @property
     def counts(self) -> bool:

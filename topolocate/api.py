@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from topolocate.schemas.errors import InputError, needs, needs_full_install
+from topolocate.schemas.errors import InputError, SettingsError, needs, needs_full_install
 from topolocate.schemas.records import Document
 from topolocate.schemas.summary import Summary
 
@@ -121,6 +121,8 @@ class Resolver:
         from topolocate.tasks.resolve.areas import entries_within
         from topolocate.tasks.resolve.rows import entry_table
 
+        if top is not None and top < 1:
+            raise SettingsError(f"top = {top}: should be at least 1.")
         places = entries_within(str(name), within, self._pipeline.gazetteer)
         return next(entry_table(places[:top]).groups)
 

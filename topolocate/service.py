@@ -36,7 +36,7 @@ MAX_CONNECTIONS = 256
 
 
 class ResolveRequest(AnswerSettings):
-    texts: list[str | dict[str, Any]] = Field(
+    texts: list[str | dict[str, Any] | None] = Field(
         max_length=MAX_TEXTS,
         description="Strings, or records with `text` and optionally `id` and `toponyms`",
         examples=[["Floods closed the port of Mombasa."]],

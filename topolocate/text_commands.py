@@ -175,15 +175,22 @@ def resolve(
         if place := area.place:
             log.info("--%s is %s (%s, %s).", option, label(place), place.feature, place.id)
     idle = input_is_idle if files == (_STANDARD,) else None
+    corrections, used = pipeline.corrections(settings), set[Any]()
     with _reading(files, output, settings) as (documents, report):
-        documents = pipeline.corrections(settings).watch(documents)
         results = pipeline.results(
-            documents, format == "html", idle, settings=settings, on_error=report, jobs=jobs
+            documents,
+            format == "html",
+            idle,
+            settings=settings,
+            on_error=report,
+            jobs=jobs,
+            used=used,
         )
         with _writing(output) as target:
             if not (idle or target.isatty()):
                 results = progress("Resolving", results, total=_records(files), unit="document")
             pipeline.write(results, settings, format, target)
+        corrections.report(used)
 
 
 @click.command()

@@ -20,16 +20,23 @@ _HEADLINES = ("headline", "title", "heading", "subject")
 
 
 def named(settings: AnswerSettings) -> list[str]:
-    names = *settings.text_column, settings.id_column, settings.context, *settings.keep
-    return [name for name in names if name and name != "all"]
+    kept = (name for name in settings.keep if name != "all")
+    return list(filter(None, (*settings.text_column, settings.id_column, settings.context, *kept)))
+
+
+@lru_cache(maxsize=1024)
+def _letters(header: object) -> str:
+    return "".join(filter(str.isalnum, str(header)[:200].casefold()))
 
 
 def find(name: str, headers: Collection[Any]) -> Any | None:
-    """The header that is this name, or else one that is spelled like it."""
+    """The header that is this name, or is spelled like it, or alone has it before brackets."""
     if name in headers:
         return name
-    wanted = spelling(name)
-    return next((header for header in headers if wanted and spelling(str(header)) == wanted), None)
+    whole = _letters(name)
+    alike = [header for header in headers if whole and _letters(header) == whole][:1]
+    alike = alike or [header for header in headers if whole and spelling(str(header)) == whole]
+    return alike[0] if len(alike) == 1 else None
 
 
 def check(where: str, headers: Collection[Any], settings: AnswerSettings) -> None:
@@ -68,7 +75,9 @@ def selected(record: Record, settings: AnswerSettings) -> Record:
         headers = [find(name, cells) for name in settings.text_column]
         parts = [plain(cells.get(header)) for header in headers]
         text = "\n\n".join("" if part is None else _prose(part) for part in parts)
-        values["text"] = text if any(header is not None for header in headers) else None
+        values["text"] = text
+        if all(header is None for header in headers):
+            del values["text"]
     return replace(record, values=values)
 
 

@@ -110,7 +110,8 @@ def marks_of(record: Record, items: object, ledger: Ledger) -> list[Mark] | None
 
 def _draft(where: str, content: object, ledger: Ledger) -> Draft:
     record = columns.selected(Record.of_object(where, content, _JSON_DOCUMENT), ledger.settings)
-    if record.values.get("text") is None:
+    # pandas writes a missing text as null. In a corpus that is a fault.
+    if not record.has("text") or (ledger.corpus and record.values["text"] is None):
         wanted = " or ".join(ledger.settings.text_column) or "text"
         raise record.error(
             f'there is no "{wanted}". The keys are {listed(record.cells)}. A record looks like '

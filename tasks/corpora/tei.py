@@ -23,8 +23,8 @@ _BLOCKS = re.compile(
 _LINES = ("l", "addrLine")
 _BREAKS = ("lb", "pb", "cb")
 _LEFT_OUT = ("teiHeader", "standOff", "facsimile", "del", "fw")
-#: In a <choice> the corrected, expanded or regular reading is the text.
-_SUPERSEDED = ("sic", "abbr", "orig")
+#: In a <choice> the corrected, expanded or regular reading is the text. A note is no name.
+_LEFT_OUT_OF = (("choice", "sic"), ("choice", "abbr"), ("choice", "orig"), ("placeName", "note"))
 
 
 class Markup(NamedTuple):
@@ -97,7 +97,7 @@ class Transcriber:
         parser.Parse(data, True)
 
     def _part(self, tag: str) -> None:
-        gap = "\n\n" if _BLOCKS.fullmatch(tag) else "\n" if tag in _LINES else ""
+        gap = "\n\n" if _BLOCKS.fullmatch(tag) else "\n" if tag in _LINES else " " * (tag == "rdg")
         self._gap = max(self._gap, gap, key=("", " ", "\n", "\n\n").index)
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
@@ -109,8 +109,8 @@ class Transcriber:
             self._documents += 1
         elif tag == "teiCorpus":
             self.namespaces |= {k: v for k, v in attributes.items() if k.startswith("xmlns")}
-        chosen = tag in _SUPERSEDED and self._open and self._open[-1][0] == "choice"
-        self._left_out += bool(self._left_out or tag in _LEFT_OUT or chosen)
+        aside = self._open and (self._open[-1][0], tag) in _LEFT_OUT_OF
+        self._left_out += bool(self._left_out or tag in _LEFT_OUT or aside)
         ref = None if "ref" in attributes else at + 1 + len(name.encode(self.encoding))
         self._open.append((tag, at, len(self.transcripts[-1].runs) if self._documents else 0, ref))
         if not self._left_out:

@@ -19,7 +19,7 @@ _POINT: Columns = {
     "lat": ("latitude", "lat_dd", "lat_deg", "decimal_latitude", "y"),
     "lon": ("longitude", "lng", "long", "lon_dd", "lon_deg", "decimal_longitude", "x"),
 }
-_BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
+BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"}
 #: JSON can hold half of an emoji, as in a cut tweet. UTF-8, and so Parquet, cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SIGNS = str.maketrans("−–－,．", "---..")
@@ -147,6 +147,8 @@ class Record:
             return ""
         if isinstance(value, list | dict | bool):
             raise self.error(f"{name} should be text, and is {quote(value)}.")
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            value = int(value)  # pandas makes floats of whole numbers if one is missing
         return str(value).strip() if strip else str(value)
 
     def _figure(self, name: str) -> str | None:
@@ -154,7 +156,7 @@ class Record:
         if isinstance(value, list | dict | bool):
             raise self.error(f"{name} should be a number, and is {quote(value)}.")
         text = self.text(name)
-        return None if text.casefold() in _BLANKS else text
+        return None if text.casefold() in BLANKS else text
 
     def number(self, name: str) -> float | None:
         """A finite number, with a decimal point or a decimal comma. None if blank."""

@@ -157,7 +157,8 @@ def _delimited_rows(file: InputFile, header: Header, refuse: OnError) -> _Rows:
     with io.TextIOWrapper(
         open_binary(path, name), encoding="utf-8-sig", errors="surrogateescape", newline=""
     ) as stream:
-        lines, delimiter = _Lines(stream), header.delimiter
+        # Where a spreadsheet parts cells by ";", it saves a single column's commas unquoted.
+        lines, delimiter = _Lines(stream), header.delimiter if header.cells[1:] else "\x1f"
         try:
             list(islice(csv.reader(lines, delimiter=delimiter), header.row))
         except csv.Error as error:

@@ -18,18 +18,22 @@ from topolocate.schemas.records import Document, Place, Toponym
 from topolocate.schemas.resolve import ResolveSettings
 from topolocate.schemas.settings import validate
 from topolocate.tasks.engine.progress import log
-from topolocate.tasks.io.fields import Record, quote
-from topolocate.tasks.io.tabular import read_records
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.fields import BLANKS, Record, quote
+from topolocate.tasks.io.tabular import find_header, read_records
 from topolocate.tasks.resolve.entries import label, point_entry
 
 Source = Path | Iterable[Mapping[str, Any]]
+#: What a row is about: a name's words, and perhaps a document and a start.
+Scope = tuple[tuple[str, ...], str | None, int | None]
 
+_SHOWN = 5  # unused rows
 _COLUMNS = {
     "text": ("toponym", "name"),
     "place_id": ("geonames_id", "geonameid"),
     "lat": (),
     "lon": (),
-    "doc_id": (),
+    "doc_id": ("document_id", "document", "doc"),
     "start": (),
     "note": (),
 }
@@ -48,11 +52,20 @@ def default_file(workspace: Path, given: Path | None = None) -> Path | None:
     return given or (own if own.is_file() else None)
 
 
+def holds_corrections(file: InputFile) -> bool:
+    """By its name, which a browser may have numbered, and by its header."""
+    if not re.fullmatch(r"corrections[ (\d)-]*\.csv", Path(file.name).name, re.IGNORECASE):
+        return False
+    return bool(find_header(file.head, _COLUMNS).columns.keys() & {"place_id", "lat"})
+
+
 def settings_in(workspace: Path | None, options: Mapping[str, Any]) -> ResolveSettings:
     """Check the options that are not None. The corrections default to the workspace's."""
     given = {name: value for name, value in options.items() if value is not None}
     if isinstance(given.get("corrections"), str | Path):
         given["corrections"] = Path(given["corrections"]).expanduser()
+    elif hasattr(given.get("corrections"), "columns"):  # a data frame
+        given["corrections"] = given["corrections"].to_dict("records")
     elif workspace:
         given.setdefault("corrections", default_file(workspace))
     return validate(ResolveSettings, given, "resolve")
@@ -75,12 +88,20 @@ class Correction:
     doc_id: str | None
     start: int | None
 
+    @property
+    def scope(self) -> Scope:
+        return _key(self.text), self.doc_id, self.start
+
+    def __str__(self) -> str:
+        document = f" in document {quote(self.doc_id)}" if self.doc_id else ""
+        return f"{self.where}: {quote(self.text)}{document}"
+
 
 def _place(record: Record, name: str, gazetteer: Gazetteer) -> Place | None:
     id, point = record.text("place_id"), record.point()
     if id.lower() == "none":
         return None
-    if not id:
+    if id.casefold() in BLANKS:
         if point is None:
             raise record.error(
                 f"{quote(name)} has no place. Give a place_id, or lat and lon, or the place_id "
@@ -90,6 +111,8 @@ def _place(record: Record, name: str, gazetteer: Gazetteer) -> Place | None:
     # A spreadsheet may have taken the id for a number: 4717560.0, or 4,717,560.
     if re.fullmatch(r"\d[\d,. '\xa0\u202f]*", id):
         id = str(record.integer("place_id"))
+    elif address := re.search(r"geonames\.org/(\d+)", id):
+        id = address[1]
     if (place := gazetteer.place(id)) is None:
         raise record.error(
             f"no place has the place_id {quote(id)}. `topolocate lookup NAME` lists a name's ids."
@@ -110,6 +133,8 @@ def _correction(record: Record, gazetteer: Gazetteer) -> Correction:
     if not name:
         raise record.error("text is empty. Give the name as the documents write it.")
     start = record.integer("start")
+    if start is None and doc_id == record.text("start"):  # R writes NA in both
+        doc_id = ""
     if start is not None and (start < 0 or not doc_id):
         raise record.error("start needs a doc_id, and counts from 0 in that document.")
     return Correction(record.where, name, _place(record, name, gazetteer), doc_id or None, start)
@@ -130,7 +155,8 @@ class Corrections:
     """A mention's row wins over its document's, and that over the name's. So does a later row."""
 
     def __init__(self, source: Source, gazetteer: Gazetteer) -> None:
-        self._rules: dict[tuple[tuple[str, ...], str | None, int | None], Correction] = {}
+        self._source = source
+        self._rules: dict[Scope, Correction] = {}
         self._mentions: dict[str, list[Correction]] = defaultdict(list)
         #: The lengths, in words, of the pinned names that begin with each word.
         self._lengths: dict[str, set[int]] = defaultdict(set)
@@ -138,8 +164,8 @@ class Corrections:
         self.rows: list[dict[str, Any]] = []
         for record in _records(source):
             rule = _correction(record, gazetteer)
-            key = _key(rule.text)
-            self._rules[key, rule.doc_id, rule.start] = rule
+            key, _, _ = scope = rule.scope
+            self._rules[scope] = rule
             if rule.place:
                 self._lengths[key[0]].add(len(key))
             if rule.doc_id and rule.start is not None:
@@ -182,34 +208,40 @@ class Corrections:
         kept = [toponym for i, toponym in enumerate(found) if i not in covered]
         return sorted(kept + added, key=lambda toponym: toponym.start)
 
-    def watch(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """Pass them on, and warn at the end if rows name documents and none was among these."""
-        ids, met = {doc_id for _, doc_id, _ in self._rules if doc_id}, False
-        for document in documents:
-            met = met or document.id in ids
-            yield document
-        if ids and not met:
-            log.warning(
-                "No document has a doc_id that the corrections name, such as %s. If they are for "
-                "these texts, give the files and --id-column as when they were made.",
-                quote(min(ids)),
-            )
-
-    def apply(self, document: Document, raw: bool) -> Document:
+    def apply(self, document: Document, raw: bool, used: set[Scope] | None = None) -> Document:
         """Pin and bar a marked document's toponyms. If it was `raw`, add the pinned ones missed."""
         if not self._rules:
             return document
         spans = self._with_missed(document) if raw and self._lengths else document.toponyms or ()
-        toponyms, used = [], set()
+        toponyms = []
         for toponym in spans:
             rule = self._rule(toponym.text, document.id, toponym.start)
-            used.add(rule and (rule.doc_id, rule.start))
+            if rule and used is not None:
+                used.add(rule.scope)
             if rule is None or rule.place:
                 toponyms.append(replace(toponym, pinned=rule.place) if rule else toponym)
-        for rule in self._mentions.get(document.id, ()):
-            if rule.place and (rule.doc_id, rule.start) not in used:
+        return replace(document, toponyms=tuple(toponyms))
+
+    def check_mentions(self, doc_id: str, used: set[Scope]) -> None:
+        """Warn of the rows for mentions that this document turned out not to have."""
+        for rule in self._mentions.get(doc_id, ()):
+            if rule.scope not in used:
                 log.warning(
                     "%s: document %s has no toponym %s at %d, so the row is not used.",
-                    *(rule.where, quote(rule.doc_id), quote(rule.text), rule.start),
+                    *(rule.where, quote(doc_id), quote(rule.text), rule.start),
                 )
-        return replace(document, toponyms=tuple(toponyms))
+
+    def report(self, used: set[Scope]) -> None:
+        """Say how many rows a whole run used. A slip of the hand shows as one that it did not."""
+        unused = [rule for scope, rule in self._rules.items() if scope not in used]
+        if used and not unused:
+            log.info("Corrections: all %d of %s were used.", len(used), self._source)
+        if not unused:
+            return
+        shown = "".join(f"\n  {rule}" for rule in unused[:_SHOWN])
+        shown += f"\n  and {len(unused) - _SHOWN} more" * (len(unused) > _SHOWN)
+        if any(rule.doc_id for rule in unused) and not any(doc_id for _, doc_id, _ in used):
+            shown += "\nTo match a doc_id, give the files and --id-column as when it was made."
+        log.warning(
+            "Corrections: %d of %d match no toponym:%s", len(unused), len(self._rules), shown
+        )

@@ -43,7 +43,8 @@ def _by_name(name: str, gazetteer: Gazetteer) -> dict[Place, float]:
 def entries(text: str, gazetteer: Gazetteer) -> dict[Place, float]:
     """Likeliest first, with priors. What follows a comma narrows a name down: "Paris, Texas"."""
     text = text.strip()
-    if place := gazetteer.place(text) or by_code(text, gazetteer):
+    is_name = text.istitle() and gazetteer.lookup(text)  # Bo is a city, and BO is Bolivia
+    if place := gazetteer.place(text) or (not is_name and by_code(text, gazetteer)):
         return {place: 1}
     name, *qualifiers = (part.strip() for part in text.split(",", _MAX_PARTS))
     places = _by_name(name, gazetteer) if qualifiers else {}

@@ -39,11 +39,8 @@ def document_of(
     """A missing value is an empty text. One with no id is known by its label, else its position."""
     if isinstance(text, Document):
         return text
-    record = {"text": text} if isinstance(text, str) or _is_missing(text) else text
-    keys = list(record) if isinstance(record, Mapping) else []
-    usual = {name: keys[at[0]] for name, at in match_headers(list(map(str, keys)), USUAL).items()}
-    if "text" in usual and _is_missing(record[usual["text"]]):
-        record = {**record, usual["text"]: ""}
+    text = "" if _is_missing(text) else text
+    record = {"text": text} if isinstance(text, str) else text
     document = from_record(record, position, settings)
-    has_id = settings.id_column or "id" in usual
+    has_id = settings.id_column or "id" in match_headers(list(map(str, record)), USUAL)
     return document if label is None or has_id else replace(document, id=str(label))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,7 +25,7 @@ from topolocate.tasks.io.files import fail
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.resolve.areas import confine, read_area
 from topolocate.tasks.resolve.context import Groups
-from topolocate.tasks.resolve.corrections import Corrections
+from topolocate.tasks.resolve.corrections import Corrections, Scope
 from topolocate.tasks.resolve.outputs import write_results, write_table
 from topolocate.tasks.resolve.rows import table
 
@@ -129,19 +128,24 @@ class Pipeline:
         settings: ResolveSettings = DEFAULTS,
         on_error: Callable[[InputError], None] = fail,
         jobs: int = 1,
+        used: set[Scope] | None = None,
     ) -> Iterator[Result]:
         """Each document with its answers, in order. Bad settings raise before any is read.
 
         `idle` says when the next document may be long in coming, so that none waits for it. One
-        whose own `near` or `within` cannot be read goes to `on_error`.
+        whose own `near` or `within` cannot be read goes to `on_error`. `used` gains the
+        corrections that are applied.
         """
+        if jobs < 1:
+            raise SettingsError(f"jobs = {jobs}: give a number of processes, from 1.")
         corrections = self.corrections(settings)
         areas = self.areas(settings)
         if (settings.near or settings.context) and self._family != "hybrid":
             log.warning("A %s model makes no use of `near` or `context`.", self._family)
         situated = self.situated(documents, areas, on_error)
         explain = explain or (settings.top > 1 and settings.by == "toponym")
-        results = self._answered(situated, corrections, settings.context, explain, idle, jobs)
+        answer = partial(self._in_batches, jobs, set() if used is None else used)
+        results = self._answered(situated, answer, corrections, settings.context, explain, idle)
         return (_filtered(result, settings) for result in results)
 
     def write(
@@ -149,6 +153,8 @@ class Pipeline:
     ) -> None:
         settings.check_format(format)
         if format in DOCUMENT_FORMATS:
+            if settings.keep or (settings.top > 1 and format != "html"):
+                log.warning("%s has no columns, so `keep` and `top` add nothing to it.", format)
             write_results(results, format, target, corrections=self.corrections(settings).rows)
         else:
             write_table(table(results, settings, self.gazetteer), format, target)
@@ -171,42 +177,57 @@ class Pipeline:
                         own[option] = areas[option]
             except SettingsError as error:
                 record = {"id": document.id, "text": document.text, **document.columns}
-                on_error(InputError(f"document {quote(document.id)}: {error}").about(record))
+                problem = f"document {quote(document.id)}, in its own column {error}"
+                on_error(InputError(problem).about(record))
             else:
                 yield replace(document, **own) if own else document
 
     def _answered(
         self,
         documents: Iterator[Document],
+        answer: Callable[[Iterable[Document], Corrections, bool], Iterator[Result]],
         corrections: Corrections,
         context: str | None,
         explain: bool,
         idle: Idle,
-        jobs: int,
     ) -> Iterator[Result]:
-        def answer(documents: Iterable[Document], explain: bool) -> Iterator[Result]:
-            work = partial(self._answer, corrections=corrections, explain=explain)
-            return chain.from_iterable(ordered_map(work, _batches(documents), jobs))
-
         if context is None:
             for burst in _bursts(documents, idle):
-                yield from answer(burst, explain)
+                yield from answer(burst, corrections, explain)
             return
         with closing(Groups(context, self.gazetteer)) as groups:
             for burst in _bursts(documents, idle):
-                yield from answer(groups.inform(answer(burst, False)), explain)
+                corrected = groups.inform(answer(burst, corrections, False))
+                yield from answer(corrected, Corrections((), self.gazetteer), explain)
+
+    def _in_batches(
+        self,
+        jobs: int,
+        used: set[Scope],
+        documents: Iterable[Document],
+        corrections: Corrections,
+        explain: bool,
+    ) -> Iterator[Result]:
+        work = partial(self._answer, corrections=corrections, explain=explain)
+        for results, applied in ordered_map(work, _batches(documents), jobs):
+            used |= applied
+            for document, answers in results:
+                corrections.check_mentions(document.id, used)
+                yield document, answers
 
     def _answer(
         self, batch: list[Document], corrections: Corrections, explain: bool
-    ) -> list[Result]:
+    ) -> tuple[list[Result], set[Scope]]:
+        used: set[Scope] = set()
         marked = [
-            corrections.apply(found, raw=given.toponyms is None)
+            corrections.apply(found, given.toponyms is None, used)
             for given, found in zip(batch, self.recogniser.recognise(batch), strict=True)
         ]
         # Users' ids may repeat, and models may tell documents apart by id.
         numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
         answers = iter(self.model.predict(numbered, explain))
-        return [(d, [self._settle(d, t, next(answers)) for t in d.toponyms or ()]) for d in marked]
+        settled = [[self._settle(d, t, next(answers)) for t in d.toponyms or ()] for d in marked]
+        return list(zip(marked, settled, strict=True)), used
 
     def _settle(self, document: Document, toponym: Toponym, answer: Prediction) -> Prediction:
         """What holds for a model of any family: a correction first, and then `within`."""

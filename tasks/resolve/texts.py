@@ -22,6 +22,7 @@ from topolocate.tasks.io.fields import listed
 from topolocate.tasks.io.files import MAX_RECORD, check_length, printable
 from topolocate.tasks.io.json_records import is_indented, read_lines
 from topolocate.tasks.io.tabular import OnError, is_typed
+from topolocate.tasks.resolve.corrections import holds_corrections
 
 #: The key of `Document.columns` under which a TEI document carries its own markup.
 SOURCE = tei.SOURCE
@@ -44,6 +45,15 @@ def _numbered(document: Document, ledger: Ledger) -> Document:
 
 def _documents(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Document]:
     if file.is_empty:
+        return
+    if holds_corrections(file):
+        applied = getattr(ledger.settings, "corrections", None)
+        if not (isinstance(applied, Path) and applied.samefile(file.path)):
+            log.warning(
+                "%s holds corrections, so it is not read as texts. To apply them, move it to the "
+                "workspace, or give it to --corrections.",
+                file.name,
+            )
         return
     read: Callable[[InputFile], str] | None = reader_of(file)
     if not read and tei.recognises(file):

@@ -271,3 +271,9 @@ def test_a_corpus_folder_of_parquet(tmp_path):
         saved(tmp_path, "parquet", [row]).rename(tmp_path / f"{split}.parquet")
     (tmp_path / "_SUCCESS").touch()
     assert [(d.id, d.split) for d in iter_corpus(tmp_path)] == [("test",) * 2, ("train",) * 2]
+
+
+def test_the_commas_of_a_single_column_are_its_text(tmp_path):
+    (path := tmp_path / "a.csv").write_text('story\nIn Paris, and Oslo\n"Lima; ""Rome"""\n')
+    documents, errors = read(path, text_column="story")
+    assert [d.text for d in documents] == ["In Paris, and Oslo", 'Lima; "Rome"'] and not errors

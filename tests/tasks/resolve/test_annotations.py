@@ -169,3 +169,9 @@ def test_web_annotations():
     ]
     assert [body["value"] for body in oz["body"]] == ["place"]
     assert json.loads(written([], "jsonld")).keys() == {"@context", "id", "type", "total"}
+
+
+def test_a_note_and_another_reading_do_not_run_into_a_name(tmp_path):
+    body = "<placeName>Oslo<note>No</note></placeName> <app><lem>Rome</lem><rdg>Lima</rdg></app>"
+    [document] = read(tmp_path, tei(body))
+    assert document.text == "Oslo Rome Lima" and document.toponyms[0].text == "Oslo"
