@@ -4,6 +4,7 @@ import ast
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,17 @@ def test_quick_commands_import_nothing_heavy(workspace, arguments, also):
     )
     heavy = {"prefect", "tensorflow", "keras", "torch", "transformers", "rasterio", "healpy"}
     assert (heavy | also) & set(done.stdout.splitlines()[-1].split()) == set()
+
+
+def test_no_two_classes_share_a_name():
+    paths = [
+        *ROOT.glob("topolocate/*.py"),
+        *(p for d in LAYERS[1:] for p in ROOT.glob(f"{d}/**/*.py")),
+    ]
+    names = Counter(
+        node.name
+        for path in paths
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -45,13 +45,13 @@ _PREFIXES = {"as of": "As of ", "circa": "c. ", "c.": "c. ", "us$": "US$", "uss"
 _RANGES = {"-", "–", "to", "and", "or", "by", "x"}
 
 
-class Link(NamedTuple):
+class Anchor(NamedTuple):
     start: int
     end: int
     target: str
 
 
-def clean_paragraph(source: str, wanted: Container[str]) -> tuple[str, list[Link]] | str:
+def clean_paragraph(source: str, wanted: Container[str]) -> tuple[str, list[Anchor]] | str:
     """The paragraph's text and its links to `wanted` titles, or the reason why it is of no use."""
     if len(source) > MAX_PARAGRAPH_CHARS:
         return "paragraph too long"
@@ -72,7 +72,7 @@ def clean_paragraph(source: str, wanted: Container[str]) -> tuple[str, list[Link
         return "outside prose"
     links = []
     for number, anchor, after in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        links.append(Link(len(text), len(text) + len(anchor), targets[int(number)]))
+        links.append(Anchor(len(text), len(text) + len(anchor), targets[int(number)]))
         text += anchor + after
     return "markup left in the paragraph" if _MARKUP.search(text) else (text, links)
 
