@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import geodesic_km
+from topolocate.models.hybrid.hints import is_within
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.records import Area, Place, Prediction, Toponym
 from topolocate.schemas.resolve import area_text
@@ -83,31 +84,17 @@ def read_area(text: str, option: str, gazetteer: Gazetteer) -> Area:
 
 
 def is_inside(area: Area, answer: Prediction, gazetteer: Gazetteer) -> bool:
-    """By the answer's own country and divisions where they say, since borders are coarse."""
-    if answer.lat is None or answer.lon is None:
+    a = answer
+    if a.lat is None or a.lon is None:
         return False
-    if area.box:
-        west, south, east, north = area.box
-        width = east - west if west <= east else east - west + 360
-        return south <= answer.lat <= north and (answer.lon - west) % 360 <= width
-    assert area.place
-    if answer.place_id == area.place.id:
-        return True
-    division = () if area.place.feature == "PCLH" else area.place.division
-    own = (answer.country, answer.admin1, answer.admin2)[: len(division)]
-    if division and any(part and part != asked for part, asked in zip(own, division, strict=True)):
-        return False
-    return bool(division and all(own)) or gazetteer.contains(area.place, answer.lat, answer.lon)
-
-
-def holds(area: Area, place: Place, gazetteer: Gazetteer) -> bool:
-    return is_inside(area, Prediction.of("", Toponym(0, 0, ""), place), gazetteer)
+    place = Place(a.place_id or "", "", a.lat, a.lon, "", "", a.country, a.admin1, a.admin2)
+    return is_within(area, place, gazetteer)
 
 
 def entries_within(name: str, within: object, gazetteer: Gazetteer) -> list[Place]:
     """What `lookup` lists."""
     area = read_area(str(area_text(within)), "within", gazetteer) if within else None
-    return [p for p in entries(name, gazetteer) if area is None or holds(area, p, gazetteer)]
+    return [p for p in entries(name, gazetteer) if area is None or is_within(area, p, gazetteer)]
 
 
 def confine(answer: Prediction, toponym: Toponym, area: Area, gazetteer: Gazetteer) -> Prediction:
@@ -116,10 +103,10 @@ def confine(answer: Prediction, toponym: Toponym, area: Area, gazetteer: Gazette
     The hybrid ranks only places inside. The other families know nothing of areas.
     """
     if answer.lat is None or is_inside(area, answer, gazetteer):
-        kept = [a for a in answer.alternatives if a.place and holds(area, a.place, gazetteer)]
+        kept = [a for a in answer.alternatives if a.place and is_within(area, a.place, gazetteer)]
         return replace(answer, alternatives=tuple(kept))
     for match in gazetteer.lookup(toponym.text):
-        if holds(area, match.place, gazetteer):
+        if is_within(area, match.place, gazetteer):
             # A model may have moved the place's point a little, over the edge of a box.
             same = match.place.id == answer.place_id
             return Prediction.of(
