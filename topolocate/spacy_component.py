@@ -3,7 +3,9 @@
 spaCy imports this for every pipeline, by its entry point, so the import is kept light.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 from spacy.language import Language
@@ -65,9 +67,9 @@ def _span(doc: Doc, row: dict[str, Any]) -> Span | None:
 def _place(span: Span) -> dict[str, Any] | None:
     """The row of the first toponym inside any span, such as one of `doc.ents`."""
     rows = span.doc._.toponyms or ()
-    return next(
-        (r for r in rows if span.start_char <= r["start"] and r["end"] <= span.end_char), None
-    )
+    first = bisect_left(rows, span.start_char, key=itemgetter("start"))
+    last = bisect_left(rows, span.end_char, key=itemgetter("start"))
+    return next((row for row in rows[first:last] if row["end"] <= span.end_char), None)
 
 
 def _set_extensions() -> None:

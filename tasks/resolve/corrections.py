@@ -80,6 +80,13 @@ def _key(name: str) -> tuple[str, ...]:
     return tuple(map(_fold, _WORD.findall(name)))
 
 
+def _may_be(word: str, pinned: str) -> bool:
+    """By their case: "a hot bath" has no Bath, and "In May" no IN."""
+    if pinned.isupper() and len(pinned) <= 3:
+        return word.isupper()
+    return pinned.islower() or not word.islower()
+
+
 @dataclass(frozen=True, slots=True)
 class Correction:
     where: str
@@ -182,7 +189,7 @@ class Corrections:
         return rule((key, doc_id, start)) or rule((key, doc_id, None)) or rule((key, None, None))
 
     def _pinned_spans(self, document: Document) -> Iterator[Toponym]:
-        """The longest pinned name at each word. "Bath" is not looked for in "a hot bath"."""
+        """The longest pinned name at each word."""
         words, reached = list(_WORD.finditer(document.text)), 0
         for at, word in enumerate(words):
             lengths = self._lengths.get(_fold(word[0]), ()) if word.start() >= reached else ()
@@ -190,7 +197,7 @@ class Corrections:
                 start, end = word.start(), words[min(at + length, len(words)) - 1].end()
                 name = document.text[start:end]
                 rule = self._rule(name, document.id, start)
-                if rule and rule.place and (rule.text.islower() or not name.islower()):
+                if rule and rule.place and _may_be(name, rule.text):
                     yield Toponym(start, end, name, mention="name")
                     reached = end
                     break

@@ -129,8 +129,8 @@ def table(results: Results, settings: ResolveSettings, gazetteer: Gazetteer) -> 
     results = iter(results)
     head = list(islice(results, 1 if "all" in settings.keep else 0))
     taken = schema.names
-    for name in _kept(head[0][0] if head else None, settings, taken):
-        schema = schema.append(pa.field(name, pa.string()))
+    blanks = dict.fromkeys(_kept(head[0][0] if head else None, settings, taken))
+    schema = pa.schema([*schema, *((name, pa.string()) for name in blanks)], schema.metadata)
 
     def groups() -> Iterator[list[Row]]:
         for document, answers in chain(head, results):
@@ -139,7 +139,7 @@ def table(results: Results, settings: ResolveSettings, gazetteer: Gazetteer) -> 
             else:
                 rows = _toponym_rows(answers, settings.top)
             # Records of JSONL need not all have the first one's keys.
-            kept = dict.fromkeys(schema.names[len(taken) :]) | {
+            kept = blanks | {
                 name: document.columns.get(column)
                 for name, column in _kept(document, settings, taken).items()
             }

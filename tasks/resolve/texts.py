@@ -150,8 +150,8 @@ def read_all(
                     new := [c for c in document.columns if c not in known]
                 ):
                     log.warning(
-                        "The first file lacks columns that a later one has, and they are not kept. "
-                        "To keep them, resolve that file by itself: %s.",
+                        "The first file lacks columns that a later one has. Only JSONL and GeoJSON "
+                        "keep them. For another format, resolve that file by itself: %s.",
                         listed(new),
                     )
                     known.update(new)
