@@ -19,6 +19,8 @@ TEXTS, ANSWERS = RECORDED["texts"], RECORDED["answers"]
 SELF_CONTAINED = ("lookup", "pooled", "bilstm")
 #: A newer gazetteer may move a town a little, or answer with the town for its district.
 SAME_PLACE_KM = 25
+#: The release gave the state, where the text means the city. The right point may replace it.
+RIGHT = {"São Paulo": (-23.55, -46.63)}
 
 
 @pytest.fixture
@@ -54,7 +56,10 @@ def moved(then, now):
         for old, new in zip(then, now, strict=True)
         if old["lat"] is not None
         and not (old["place_id"] and old["place_id"] == new["place_id"])
-        and (new["lat"] is None or geodesic_km(point(old), point(new)) > SAME_PLACE_KM)
+        and not any(
+            new["lat"] is not None and geodesic_km(expected, point(new)) <= SAME_PLACE_KM
+            for expected in (point(old), RIGHT.get(old["text"], point(old)))
+        )
     ]
 
 

@@ -45,7 +45,7 @@ def test_pages_become_places_with_links_as_names_and_prominence(root):
     [row] = topolocate.load(workspace=root).resolve(
         [{"text": "Tourists climbed Zzyrg Tower.", "toponyms": ["Zzyrg Tower"]}]
     )
-    assert row["place_id"] in towers
+    assert row["place_id"] == linked.place.id
 
 
 def test_a_large_dump_waits_for_a_run(root, monkeypatch, caplog):
