@@ -24,8 +24,8 @@ from topolocate.schemas.records import Document
 from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
 from topolocate.schemas.version import VERSION
 from topolocate.tasks.engine.progress import log
+from topolocate.tasks.io.writers import dumps
 from topolocate.tasks.resolve.objects import document_of
-from topolocate.tasks.resolve.outputs import dumps
 from topolocate.tasks.resolve.pipeline import Result
 from topolocate.tasks.resolve.repeats import counted_warnings
 from topolocate.tasks.resolve.rows import table

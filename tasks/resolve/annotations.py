@@ -2,7 +2,6 @@
 
 import re
 import uuid
-from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any, BinaryIO
 from urllib.parse import quote
@@ -12,8 +11,7 @@ from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.corpora.tei import SOURCE, Markup, Transcriber
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.writers import dumps
-
-Results = Iterable[tuple[Document, list[Prediction]]]
+from topolocate.tasks.resolve.rows import Results
 
 _CONTEXT = "http://www.w3.org/ns/anno.jsonld"
 #: Characters quoted on each side of a toponym.

@@ -1,46 +1,41 @@
 """Write what `resolve` found, as it arrives, to an open file or pipe, which is left open."""
 
-from collections.abc import Iterable
-from typing import Any, BinaryIO, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, BinaryIO
 
-import pyarrow as pa
-
-from topolocate.schemas.errors import SettingsError
-from topolocate.schemas.formats import FORMATS, ROW_FORMATS
-from topolocate.schemas.tables import ANSWERS
-from topolocate.tasks.io.store import answer_row
-from topolocate.tasks.io.writers import WRITERS, Row, dumps
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.schemas.formats import DOCUMENT_FORMATS
+from topolocate.schemas.resolve import AnswerSettings
+from topolocate.tasks.engine.progress import log
+from topolocate.tasks.io.writers import WRITERS
 from topolocate.tasks.reports.review import write_review
-from topolocate.tasks.resolve.annotations import Results, write_tei, write_web_annotations
+from topolocate.tasks.resolve.annotations import write_tei, write_web_annotations
+from topolocate.tasks.resolve.rows import Results, Table, table
 
-__all__ = ["Results", "dumps", "write_results", "write_table"]
-
-
-class RowGroups(Protocol):
-    @property
-    def schema(self) -> pa.Schema: ...
-    @property
-    def groups(self) -> Iterable[list[Row]]: ...
+_DEFAULTS = AnswerSettings()
 
 
-def _check(format: str, known: tuple[str, ...]) -> None:
-    if format not in known:
-        raise SettingsError(f"unknown output format {format!r}. Use one of {', '.join(known)}.")
-
-
-def write_table(table: RowGroups, format: str, target: BinaryIO) -> None:
-    _check(format, ROW_FORMATS)
+def write_table(table: Table, format: str, target: BinaryIO) -> None:
     WRITERS[format](table.schema, table.groups, target)
     target.flush()
 
 
-def write_results(results: Results, format: str, target: BinaryIO, **page: Any) -> None:
-    """Documents with their answers, in any format. `page` is for the HTML page."""
-    _check(format, FORMATS)
-    if format in WRITERS:
-        WRITERS[format](ANSWERS, (list(map(answer_row, found)) for _, found in results), target)
-    elif format == "html":
-        write_review(results, target, **page)
+def write_results(
+    results: Results,
+    format: str,
+    target: BinaryIO,
+    settings: AnswerSettings = _DEFAULTS,
+    gazetteer: Gazetteer | None = None,
+    corrections: Sequence[Mapping[str, Any]] = (),
+) -> None:
+    """Documents with their answers, in any format. The page carries `corrections` on."""
+    if format not in DOCUMENT_FORMATS:
+        write_table(table(results, settings, gazetteer or Gazetteer.open()), format, target)
+        return
+    if settings.keep or (settings.top > 1 and format != "html"):
+        log.warning("%s has no columns, so `keep` and `top` add nothing to it.", format)
+    if format == "html":
+        write_review(results, target, corrections)
     else:
         (write_tei if format == "tei" else write_web_annotations)(results, target)
     target.flush()

@@ -13,7 +13,6 @@ from typing import Any, BinaryIO
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.recognition.recogniser import Recogniser
 from topolocate.schemas.errors import InputError, SettingsError
-from topolocate.schemas.formats import DOCUMENT_FORMATS
 from topolocate.schemas.records import Area, Document, Prediction, Toponym
 from topolocate.schemas.resolve import ResolveSettings, area_text
 from topolocate.tasks.engine.parallel import ordered_map
@@ -26,8 +25,7 @@ from topolocate.tasks.io.store import read_json
 from topolocate.tasks.resolve.areas import confine, read_area
 from topolocate.tasks.resolve.context import Groups
 from topolocate.tasks.resolve.corrections import Corrections, Scope
-from topolocate.tasks.resolve.outputs import write_results, write_table
-from topolocate.tasks.resolve.rows import table
+from topolocate.tasks.resolve.outputs import write_results
 
 Result = tuple[Document, list[Prediction]]
 Idle = Callable[[], bool] | None
@@ -151,13 +149,8 @@ class Pipeline:
     def write(
         self, results: Iterable[Result], settings: ResolveSettings, format: str, target: BinaryIO
     ) -> None:
-        settings.check_format(format)
-        if format in DOCUMENT_FORMATS:
-            if settings.keep or (settings.top > 1 and format != "html"):
-                log.warning("%s has no columns, so `keep` and `top` add nothing to it.", format)
-            write_results(results, format, target, corrections=self.corrections(settings).rows)
-        else:
-            write_table(table(results, settings, self.gazetteer), format, target)
+        corrections = self.corrections(settings).rows
+        write_results(results, format, target, settings, self.gazetteer, corrections)
 
     def situated(
         self,

@@ -10,7 +10,7 @@ import pyarrow as pa
 from topolocate.models.focus import focus
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Alternative, Document, Place, Prediction, Toponym
-from topolocate.schemas.resolve import ResolveSettings
+from topolocate.schemas.resolve import AnswerSettings
 from topolocate.schemas.tables import ANSWERS, table_schema
 from topolocate.tasks.io.store import answer_row
 from topolocate.tasks.resolve.counts import count, division_around
@@ -83,7 +83,7 @@ def _toponym_rows(answers: list[Prediction], top: int) -> list[Row]:
 
 
 def _document_row(
-    document: Document, answers: list[Prediction], settings: ResolveSettings, gazetteer: Gazetteer
+    document: Document, answers: list[Prediction], settings: AnswerSettings, gazetteer: Gazetteer
 ) -> Row:
     placed = [located(answer, gazetteer) for answer in answers]
     ranked = [
@@ -97,9 +97,7 @@ def _document_row(
     return row | {"alternatives": others} if settings.top > 1 else row
 
 
-def _kept(
-    first: Document | None, settings: ResolveSettings, taken: Sequence[str]
-) -> dict[str, str]:
+def _kept(first: Document | None, settings: AnswerSettings, taken: Sequence[str]) -> dict[str, str]:
     """The input's columns by their names in the output: a `country` becomes `input_country`."""
     columns = settings.keep
     if "all" in columns:
@@ -113,7 +111,7 @@ def _kept(
     return names
 
 
-def table(results: Results, settings: ResolveSettings, gazetteer: Gazetteer) -> Table:
+def table(results: Results, settings: AnswerSettings, gazetteer: Gazetteer) -> Table:
     if settings.counts:
         names = _COUNTED[settings.by]
         totals = ("documents", pa.int64()), ("mentions", pa.int64())

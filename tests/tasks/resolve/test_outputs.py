@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.records import Document, Prediction
 from topolocate.schemas.tables import ANSWERS
 from topolocate.tasks.resolve.outputs import write_results
@@ -92,11 +91,6 @@ def test_a_document_is_written_before_the_next_is_asked_for(format):
         assert b"Lima" in target.getvalue()
 
     write_results(results(), format, target)
-
-
-def test_an_unknown_format_lists_the_known_ones():
-    with pytest.raises(SettingsError, match="'shp'.*jsonl, csv, geojson, parquet, xlsx"):
-        written(RESULTS, "shp")
 
 
 def test_importing_loads_no_heavy_library():
