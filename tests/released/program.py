@@ -120,7 +120,7 @@ def resolve_command():
         "parquet": [[field.name, str(field.type)] for field in schema],
         "html": "Paris" in page,
         "spans": [[row["doc_id"], row["start"], row["end"]] for row in rows_of(own)],
-        "bad usage": resolve("--format", "xlsx", status=2),
+        "bad usage": resolve("--format", "shp", status=2),
         "bad record": command("resolve", "-", input='{"id": "empty"}\n', status=1),
     }
 
