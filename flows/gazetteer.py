@@ -32,15 +32,14 @@ def gazetteer_index(workspace: Path, *, wikipedia: bool = True) -> Job | None:
 def built_index(workspace: Path) -> Path | None:
     """The index, for commands that run no flow. It is built now if it is not in the cache."""
     workspace = root_of(workspace)
-    dumps = files_under(workspace / "wikipedia")
-    readable = bool(dumps and find_spec("mwparserfromhell"))  # the light install lacks it
-    if readable and sum(dump.stat().st_size for dump in dumps) <= _QUICK_BYTES:
-        return _built(gazetteer_index(workspace), workspace / "cache")
-    if dumps and (job := gazetteer_index(workspace)):
-        if built := _output(job, workspace / "cache", dry_run=True):
+    cache = workspace / "cache"
+    if (dumps := files_under(workspace / "wikipedia")) and (job := gazetteer_index(workspace)):
+        small = sum(dump.stat().st_size for dump in dumps if dump.exists()) <= _QUICK_BYTES
+        now = small and find_spec("mwparserfromhell")  # the light install lacks it
+        if built := _built(job, cache) if now else _output(job, cache, dry_run=True):
             return built
         log.warning("The places of wikipedia/ are left out until `topolocate run` has read it.")
-    return _built(gazetteer_index(workspace, wikipedia=False), workspace / "cache")
+    return _built(gazetteer_index(workspace, wikipedia=False), cache)
 
 
 def _built(job: Job | None, cache: Path) -> Path | None:
@@ -58,6 +57,6 @@ def _output(job: Job, cache: Path, *, dry_run: bool = False) -> Path | None:
     schedule = Schedule(cache, dry_run=dry_run)
     with nullcontext() if dry_run else in_use(cache):
         schedule.complete([job])
-    if error := schedule.outcomes[job.id].error:
-        raise error
+    if (outcome := schedule.outcomes.get(job.id)) and outcome.error:
+        raise outcome.error
     return schedule.path(job) if schedule.done(job) else None

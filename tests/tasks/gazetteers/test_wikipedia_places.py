@@ -54,3 +54,15 @@ def test_a_large_dump_waits_for_a_run(root, monkeypatch, caplog):
     assert "until `topolocate run`" in caplog.text
     assert topolocate.run(root, prefect=False).ok
     assert Gazetteer.open(flow.built_index(root)).lookup("Old Zzyrg")
+
+
+@pytest.mark.parametrize("fault", ["damaged", "a broken link"])
+def test_a_dump_that_cannot_be_read_does_not_cost_the_gazetteers(root, caplog, fault):
+    (root / "gazetteers").mkdir()
+    (root / "gazetteers/own.csv").write_text("name,lat,lon\nZzyrgville,1,2\n")
+    if fault == "damaged":
+        (root / "wikipedia/dump.xml").write_text("not a dump")
+    else:
+        (root / "wikipedia/more.xml").symlink_to("nowhere")
+    assert Gazetteer.open(flow.built_index(root)).lookup("Zzyrgville")
+    assert "until `topolocate run`" in caplog.text
