@@ -1,6 +1,7 @@
 """Hugging Face models, from a folder or from the hub at one fixed revision."""
 
 import errno
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -24,16 +25,18 @@ _ADVICE = "Check the name and the connection, or name a folder that holds the mo
 
 @cache
 def pinned(name: str) -> str:
-    """`name@commit`. A model that is not listed keeps the commit at which it was first met."""
-    if "@" in name:
+    """`name@commit`. An unlisted model, or a branch, keeps the commit at which it was first met."""
+    if re.search("@[0-9a-f]{40}$", name):
         return name
     if name in REVISIONS:
         return f"{name}@{REVISIONS[name]}"
     from huggingface_hub import HfApi
 
+    model, _, branch = name.partition("@")
     for offline in (True, False):
         with suppress(Exception):  # `snapshot` says what is wrong, if the model is ever needed
-            return f"{name}@{HfApi().resolve_revision(name, local_files_only=offline).resolved}"
+            at = HfApi().resolve_revision(model, revision=branch or None, local_files_only=offline)
+            return f"{model}@{at.resolved}"
     return name
 
 

@@ -99,7 +99,7 @@ def test_a_half_filled_cache_is_repaired(server, lost):
 
 
 def test_a_model_keeps_its_revision_when_the_hub_moves_on(server):
-    assert hub.pinned(NAME) == f"{NAME}@{'a' * 40}"
+    assert hub.pinned(NAME) == hub.pinned(f"{NAME}@v2") == f"{NAME}@{'a' * 40}"
     server.commit = "b" * 40
     hub.pinned.cache_clear()
     assert hub.snapshot(NAME).name == "a" * 40
