@@ -73,7 +73,7 @@ def selected(record: Record, settings: AnswerSettings) -> Record:
         values["id"] = cells.get(find(settings.id_column, cells))
     if settings.text_column:
         headers = [find(name, cells) for name in settings.text_column]
-        parts = [plain(cells.get(header)) for header in headers]
+        parts = [plain(cells.get(header), record.where) for header in headers]
         text = "\n\n".join("" if part is None else _prose(part) for part in parts)
         values["text"] = text
         if all(header is None for header in headers):
@@ -96,9 +96,10 @@ def _sources(headers: tuple[Any, ...], settings: AnswerSettings) -> dict[str, An
     return {typed.get(header, str(header)): header for header in rest} | sources
 
 
-def carried(cells: Mapping[Any, Any], settings: AnswerSettings) -> dict[str, Any]:
+def carried(cells: Mapping[Any, Any], settings: AnswerSettings, where: str = "") -> dict[str, Any]:
     """The values that `keep` and `context` name, and the record's own `near` and `within`."""
-    values = {name: plain(cells.get(at)) for name, at in _sources(tuple(cells), settings).items()}
+    sources = _sources(tuple(cells), settings)
+    values = {name: plain(cells.get(at), where) for name, at in sources.items()}
     return {name: None if value == "" else value for name, value in values.items()}
 
 

@@ -81,11 +81,11 @@ def finish(
                     mark.kind = mark.kind and _encodable(mark.kind, ledger)
                     mark.place_id = mark.place_id and _encodable(mark.place_id, ledger)
                 toponyms = settle(text, draft.marks, ledger, published=published)
+            columns = {} if ledger.corpus else carried(draft.cells, ledger.settings, draft.where)
         except InputError as error:
             ledger.refuse(error.about(draft.cells or {"id": draft.id, "text": draft.text}))
             continue
         doc_id = _encodable(draft.id or str(ledger.position), ledger)
         ledger.position, ledger.refusals = ledger.position + 1, 0
         about = draft.split, draft.labels, draft.lang
-        columns = {} if ledger.corpus else carried(draft.cells, ledger.settings)
         yield draft.where, Document(doc_id, text, toponyms, *about, columns)

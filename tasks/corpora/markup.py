@@ -11,9 +11,14 @@ from defusedxml.ElementTree import iterparse
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.io.archives import InputFile
-from topolocate.tasks.io.files import MAX_RECORD, check_elements, has_entities, open_binary
+from topolocate.tasks.io.files import (
+    MAX_DEPTH,
+    MAX_RECORD,
+    check_elements,
+    has_entities,
+    open_binary,
+)
 
-MAX_DEPTH = 100
 _BODY = ("text", "toponyms", "locations")
 
 _PROLOG = re.compile(

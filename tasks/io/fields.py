@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from topolocate.schemas.errors import InputError
+from topolocate.tasks.io.files import MAX_DEPTH
 
 #: Each column's name, and the other spellings of its header, best first. The name itself is the
 #: best, unless it is listed among them.
@@ -65,7 +66,7 @@ def listed(headers: Collection[object]) -> str:
     return ", ".join(shown[:60]) + (", ..." if len(shown) > 60 else "") or "none"
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, where: str = "a record", depth: int = 0) -> Any:
     """A value in the types that every format can be given: those of JSON, and dates."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
@@ -75,11 +76,13 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if depth == MAX_DEPTH:
+        raise InputError(f"{where}: a value is nested over {MAX_DEPTH} deep. Flatten it.")
     if isinstance(value, Mapping):
-        return {plain(str(key)): plain(item) for key, item in value.items()}
+        return {plain(str(key)): plain(item, where, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
-    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+        return [plain(item, where, depth + 1) for item in value]
+    return plain(value.tolist(), where, depth) if hasattr(value, "tolist") else str(value)
 
 
 def language_code(tag: object) -> str | None:

@@ -24,6 +24,8 @@ MAX_EXPANSION = 200
 FREE_EXPANSION = 256 * 2**20
 #: The most elements that one XML or HTML document may have.
 MAX_ELEMENTS = 2_000_000
+#: How deep XML elements, or the lists and objects of a value, may be nested.
+MAX_DEPTH = 100
 #: Lines or rows that hold no record, besides ten for each that does. A sheet has 1,048,576 rows.
 MAX_BLANKS = 1_100_000
 
