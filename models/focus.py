@@ -17,7 +17,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from topolocate.schemas.records import Division, Prediction
+from topolocate.schemas.records import COUNTRY_FEATURES, Division, Prediction
 
 PARAMETERS = Path(__file__).parent / "data" / "focus.json"
 
@@ -58,7 +58,7 @@ def branch_of(answer: Prediction) -> Branch:
     parts = division_of(answer)
     feature = answer.feature or ""
     if answer.kind == "civil" and feature != "PCLH" and parts:
-        depth = 1 if feature.startswith(("PCL", "TERR")) else {"ADM1": 2, "ADM2": 3}.get(feature)
+        depth = 1 if feature.startswith(COUNTRY_FEATURES) else {"ADM1": 2, "ADM2": 3}.get(feature)
         if depth == len(parts):
             return parts
     return (*parts, f"#{answer.place_id or (answer.lat, answer.lon)}")

@@ -18,6 +18,8 @@ Division = tuple[str, ...]
 
 #: Garbin and Mani's classes. A place of another sort has another `kind`, such as "water".
 CLASSES = ("capital", "ppl", "civil")
+#: How the feature code of a country begins. Dependent territories and past states count.
+COUNTRY_FEATURES = ("PCL", "TERR")
 _RADII_KM = {
     **{"CONT": 2500.0, "PCLI": 300.0, "PCLH": 300.0, "ADM1": 80.0, "ADM2": 25.0},
     **{"region": 150.0, "civil": 10.0, "water": 10.0, "terrain": 5.0},
@@ -32,7 +34,7 @@ def class_of(feature: str | None) -> str | None:
         return "capital"
     if feature.startswith(("PPL", "STLMT")):
         return "ppl"
-    if feature.startswith(("ADM", "PCL", "TERR", "LTER", "PRSH", "ZN")):
+    if feature.startswith((*COUNTRY_FEATURES, "ADM", "LTER", "PRSH", "ZN")):
         return "civil"
     return None
 
@@ -58,8 +60,7 @@ class Place:
 
     @property
     def is_country(self) -> bool:
-        """Dependent territories and past states count."""
-        return self.feature.startswith(("PCL", "TERR"))
+        return self.feature.startswith(COUNTRY_FEATURES)
 
     @property
     def is_admin1(self) -> bool:

@@ -1,7 +1,7 @@
 """Tell place names in a gazetteer scan from the words, people and firms that share them.
 
 Garbin and Mani tag every match, which suits a gazetteer of a thousand well-known names. Among
-hundreds of thousands, nearly every surname is also a town. The cues here are English.
+hundreds of thousands, nearly every surname is also a town. The word lists here are English.
 """
 
 import re

@@ -58,7 +58,7 @@ def _country(text: str, embedded: Gazetteer, repaired: Counter[str]) -> str | No
     if re.fullmatch("[A-Za-z]{2}", text):
         return "GB" if text.upper() == "UK" else text.upper()
     matches = sorted(embedded.lookup(text), key=lambda match: match.how == "alternate")
-    codes = [m.place.country for m in matches if m.place.feature.startswith(("PCL", "TERR"))]
+    codes = [m.place.country for m in matches if m.place.is_country]
     if text and not codes:
         repaired["unknown country, left out"] += 1
     return codes[0] if codes else None

@@ -145,7 +145,7 @@ def test_the_embedded_gazetteer(name, country, feature):
     assert (country, feature) in [(p.country, p.feature) for p in places]
 
 
-def test_renown_tells_a_famous_place_from_an_unknown_one():
+def test_prominence_tells_a_famous_place_from_an_unknown_one():
     paris, unknown = prominence(["2988507", "user:1"]).T.tolist()
     assert paris[0] > 20 and paris[1] == 1
     assert unknown == [0, 0]
