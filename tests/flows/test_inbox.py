@@ -45,7 +45,7 @@ def test_a_file_that_cannot_be_read_leaves_its_last_answers(workspace):
     run(workspace, only="resolve")
     path.write_bytes(bytes(100))
     for _ in range(2):
-        assert "cut short or damaged" in run(workspace, only="resolve").failures[0]
+        assert "not a text file" in run(workspace, only="resolve").failures[0]
         assert answers(workspace) == {"a.jsonl": "Oslo"}
 
 
