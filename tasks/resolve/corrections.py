@@ -35,6 +35,7 @@ _COLUMNS = {
     "lon": (),
     "doc_id": ("document_id", "document", "doc"),
     "start": (),
+    "find": (),
     "note": (),
 }
 #: The apostrophe that keeps a spreadsheet from running a cell.
@@ -94,6 +95,7 @@ class Correction:
     place: Place | None  # None bars the name
     doc_id: str | None
     start: int | None
+    find: bool  # whether to look for the name where the recogniser found none
 
     @property
     def scope(self) -> Scope:
@@ -144,7 +146,9 @@ def _correction(record: Record, gazetteer: Gazetteer) -> Correction:
         doc_id = ""
     if start is not None and (start < 0 or not doc_id):
         raise record.error("start needs a doc_id, and counts from 0 in that document.")
-    return Correction(record.where, name, _place(record, name, gazetteer), doc_id or None, start)
+    place = _place(record, name, gazetteer)
+    find = str(record.values.get("find")).strip().casefold() not in ("no", "false")
+    return Correction(record.where, name, place, doc_id or None, start, find)
 
 
 def _records(source: Source) -> Iterator[Record]:
@@ -173,7 +177,7 @@ class Corrections:
             rule = _correction(record, gazetteer)
             key, _, _ = scope = rule.scope
             self._rules[scope] = rule
-            if rule.place:
+            if rule.place and rule.find:
                 self._lengths[key[0]].add(len(key))
             if rule.doc_id and rule.start is not None:
                 self._mentions[rule.doc_id].append(rule)
@@ -181,6 +185,7 @@ class Corrections:
             self.rows.append(
                 {"text": rule.text, "place_id": rule.place.id if rule.place else "none"}
                 | {"lat": lat, "lon": lon, "doc_id": rule.doc_id, "start": rule.start}
+                | {"find": None if rule.find else "no"}
                 | {"note": _GUARD.sub("", record.text("note"))}
             )
 
@@ -197,7 +202,7 @@ class Corrections:
                 start, end = word.start(), words[min(at + length, len(words)) - 1].end()
                 name = document.text[start:end]
                 rule = self._rule(name, document.id, start)
-                if rule and rule.place and _may_be(name, rule.text):
+                if rule and rule.place and rule.find and _may_be(name, rule.text):
                     yield Toponym(start, end, name, mention="name")
                     reached = end
                     break

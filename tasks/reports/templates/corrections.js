@@ -7,7 +7,7 @@ const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=La
 const nameKey = (text) => text.match(WORD)?.join(" ").normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'") ?? "";
 
 class Corrections {
-  static COLUMNS = ["text", "place_id", "lat", "lon", "doc_id", "start", "note"];
+  static COLUMNS = ["text", "place_id", "lat", "lon", "doc_id", "start", "find", "note"];
   earlier = [];
 
   /** The browser keeps the rows under `storage`, so that closing the page loses none. */
@@ -44,6 +44,8 @@ class Corrections {
   /** `scope` counts as about() does. A narrower row for this toponym would overrule the new one, so it goes. */
   set(toponym, scope, answer) {
     const row = { text: toponym.text, doc_id: scope < 2 ? toponym.doc.id : null, start: scope < 1 ? toponym.start : null, ...answer };
+    // The user has seen only this page's toponyms, and not every General Jackson of the texts.
+    if (scope && row.place_id !== "none") row.find = "no";
     const replaced = this.about(toponym).slice(0, scope + 1);
     this.change([...this.rows.filter((other) => !replaced.includes(other)), row]);
   }

@@ -406,7 +406,7 @@ def test_a_review_goes_from_the_least_sure_answer_by_keyboard_alone(browser, tmp
         assert figures == ["barred", "pinned", "pinned", "pinned"]
         oz, paris, lima = downloaded(page, tmp_path / "c.csv")
         assert oz == {"text": "Oz", "place_id": "none"}
-        assert paris == {"text": "Paris", "place_id": "2988507"}
+        assert paris == {"text": "Paris", "place_id": "2988507", "find": "no"}
         assert -12 < float(lima["lat"]) < -11 and float(lima["lon"]) == -77.04
 
 
@@ -421,7 +421,7 @@ def test_a_correction_holds_for_a_document_or_a_mention_on_a_phone(browser, tmp_
         page.touchscreen.tap(*pixel(page, 20, -40))
         page.tap(".offer")
         document, mention = downloaded(page, tmp_path / "c.csv")
-        assert document == {"text": "Paris", "place_id": "2988507", "doc_id": "a"}
+        assert document == {"text": "Paris", "place_id": "2988507", "doc_id": "a", "find": "no"}
         point = float(mention.pop("lat")), float(mention.pop("lon"))
         assert point == pytest.approx((20, -40), abs=1)
         assert mention == {"text": "PARIS", "doc_id": "a", "start": "16"}
@@ -433,7 +433,8 @@ def test_a_correction_holds_for_a_document_or_a_mention_on_a_phone(browser, tmp_
         assert "latitude" in page.eval_on_selector("#own", "input => input.validationMessage")
         page.fill("#own", "−3.5, 10")
         page.press("#own", "Enter")
-        only = [{"text": "PARIS", "lat": "-3.5", "lon": "10"}]  # in place of the narrower rows
+        # It takes the place of the narrower rows.
+        only = [{"text": "PARIS", "lat": "-3.5", "lon": "10", "find": "no"}]
         assert downloaded(page, tmp_path / "c.csv") == only
 
 
@@ -453,7 +454,7 @@ def test_the_download_carries_on_earlier_corrections_and_a_reload_loses_none(bro
         assert downloaded(page, tmp_path / "c.csv") == [
             {"text": "Turkey", "place_id": "none"},
             {"text": "Gone", "lat": "0", "lon": "-1.5", "doc_id": "z", "start": "0"},
-            {"text": "Paris", "place_id": "2988507"},
+            {"text": "Paris", "place_id": "2988507", "find": "no"},
         ]
 
 
@@ -525,7 +526,9 @@ def test_many_alternatives_leave_the_other_corrections_in_sight(browser, tmp_pat
         assert page.locator(".choice:visible kbd").all_text_contents() == list("1234X")
         page.keyboard.press("9")
         assert page.is_visible("#choice-9[aria-pressed=true]")
-        assert downloaded(page, tmp_path / "c.csv") == [{"text": "Paris", "lat": "9", "lon": "9"}]
+        assert downloaded(page, tmp_path / "c.csv") == [
+            {"text": "Paris", "lat": "9", "lon": "9", "find": "no"}
+        ]
 
 
 def test_a_picked_country_is_mapped_whole(browser, tmp_path):

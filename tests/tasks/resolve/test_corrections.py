@@ -89,6 +89,7 @@ def found(text, recognised, *names, **scope):
 
 def test_a_pinned_name_is_found_where_the_recogniser_missed_it():
     assert found("A bath at BATH, in Bathgate.", [], "Bath") == [("BATH", True)]
+    assert found("Lee, by Gen. Lee", ["Lee"], "Lee", find="No") == [("Lee", True)]
     assert found("In Gary IN", [], "IN") == [("IN", True)]
     assert found("On the James\nRiver.", ["James"], "James River") == [("James\nRiver", True)]
     assert found("New York, York", ["New York"], "York") == [("New York", False), ("York", True)]
