@@ -5,7 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from topolocate.tasks.io.folders import entries_in
 from topolocate.tasks.io.remote import Remote, remote_entries
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.network.encoders import find_encoder
-from topolocate.tasks.resolve.corrections import default_file
+from topolocate.tasks.resolve.corrections import default_file, unmatched
 from topolocate.tasks.resolve.inbox import cut_shards, join_parts, resolve_shard, write_resolved
 from topolocate.tasks.workspace import Workspace
 
@@ -52,6 +52,13 @@ def _entries(workspace: Workspace, arriving: frozenset[Path]) -> Iterator[InboxE
             yield InboxEntry(path.name, stem(path), path, path.stat().st_size if plain else None)
 
 
+def _model_alone(source: str | Path | None) -> str | Path | None:
+    """Of a result's folder, the model. A new report beside it must not redo every shard."""
+    if isinstance(source, Path) and (source / "model" / "model.json").is_file():
+        return source / "model"
+    return source
+
+
 def _groups(entries: list[InboxEntry], small: int) -> Iterator[list[InboxEntry]]:
     """A group ends at a name with a certain hash, so that a new file changes no other group."""
     group: list[InboxEntry] = []
@@ -67,13 +74,11 @@ def _groups(entries: list[InboxEntry], small: int) -> Iterator[list[InboxEntry]]
         yield group
 
 
-@dataclass
+@dataclass(frozen=True)
 class InboxGroup:
     label: str
     names: list[str]  # of each source's results, with no ending
     cut: Job
-    #: For each job that writes results, its files by their published names.
-    writers: dict[Job, dict[str, Output]] = field(default_factory=dict)
 
 
 class Inbox:
@@ -97,9 +102,9 @@ class Inbox:
         self.model = root / Path(config.model).expanduser() if config.model else SHIPPED
         given = root / Path(config.corrections).expanduser() if config.corrections else None
         self.resources = {
-            "model": self.model,
+            "model": _model_alone(self.model),
             "gazetteer": gazetteer_index(root),
-            "ner": config.ner and find_encoder(workspace.locate(config.ner)),
+            "ner": _model_alone(config.ner and find_encoder(workspace.locate(config.ner))),
             "corrections": default_file(root, given),
         }
         self.settings = AnswerSettings(
@@ -109,8 +114,13 @@ class Inbox:
         self._by_lines = config.format in ("jsonl", "csv") and not (
             config.counts or "all" in config.keep
         )
-        self.groups = list(self._cuts(list(_entries(workspace, schedule.arriving))))
+        self._entries = list(_entries(workspace, schedule.arriving))
+        self.groups = list(self._cuts(self._entries))
+        #: By its id, each job that writes results, and its files by their published names.
+        self._writers: dict[str, tuple[Job, dict[str, Output]]] = {}
+        self._corrections: list[str] = []
         self._sizes: dict[str, int] = {}  # the documents of each shard, by its job's id
+        self._used: list[Output] = []  # each shard's list of the corrections that it applied
         self._superseded: dict[str, list[str]] = {}
 
     def _job(self, step: Any, label: str, /, *, rows: bool = False, **arguments: Any) -> Job:
@@ -134,7 +144,10 @@ class Inbox:
 
     def run(self) -> bool:
         """Returns whether all was done, so that every shard in use is known."""
-        schedule = self.schedule
+        schedule, writers = self.schedule, self._writers
+        if self.config.source and not self.groups:  # a mistyped address must not cost the cache
+            self.summary.notes.append(f"{self.config.source} holds no files.")
+            return False
         schedule.complete([group.cut for group in self.groups])
         cut = [group for group in self.groups if schedule.done(group.cut)]
         if cut and not schedule.dry_run:
@@ -142,7 +155,6 @@ class Inbox:
                 self.destination.tidy()
         for group in cut:
             self._wire(group)
-        writers = {job.id: (job, files) for g in cut for job, files in g.writers.items()}
         bar = progress("Resolving the inbox", total=sum(self._sizes.values()), unit="document")
 
         def finished(id: str) -> None:
@@ -155,12 +167,36 @@ class Inbox:
 
         with bar:
             schedule.complete([job for job, _ in writers.values()], finished)
-        return len(cut) == len(self.groups) and all(schedule.done(j) for j, _ in writers.values())
+        whole = len(cut) == len(self.groups) and all(schedule.done(j) for j, _ in writers.values())
+        if whole:
+            self._note_unused_corrections()
+            with self.writing("inbox"):
+                self._note_former_names()
+        return whole
+
+    def _note_unused_corrections(self) -> None:
+        unused = dict(enumerate(self._corrections))
+        for used in self._used if unused else ():
+            for number in read_json(self.schedule.path(used))["rules"]:
+                unused.pop(number, None)
+        if unused:
+            self.summary.notes.append(unmatched(list(unused.values()), len(self._corrections)))
+
+    def _note_former_names(self) -> None:
+        """A result is named by its input's stem only while no other input has that stem."""
+        names = {name for group in self.groups for name in group.names}
+        for name in sorted({n for e in self._entries for n in (e.name, e.stem)} - names):
+            if self.destination.under(result := name + ENDINGS[self.config.format]):
+                where = printable(f"{self.destination}/{result}")
+                self.summary.notes.append(
+                    f"{where} is not current: inputs that share a name keep their own endings. "
+                    "Delete it, or its rows may be counted twice."
+                )
 
     def _wire(self, group: InboxGroup) -> None:
         counts, format = read_json(self.schedule.path(group.cut) / "cut.json"), self.config.format
         results = [name + ENDINGS[format] for name in group.names]
-        shards = []
+        self._corrections, shards, wanted = counts["corrections"], [], defaultdict(set)
         for number, shard in enumerate(counts["shards"]):
             job = self._job(
                 resolve_shard,
@@ -169,6 +205,7 @@ class Inbox:
                 explain=format == "html",
             )
             self._sizes[job.id] = shard["documents"]
+            self._used.append(job / "used.json")
             shards.append((group.cut / f"{number}.ids", job / "answers"))
 
         def write(label: str, shards: list[Any], empty: list[int]) -> Job:
@@ -176,7 +213,11 @@ class Inbox:
             return self._job(write_resolved, f"{group.label} {label}", rows=True, **arguments)
 
         def publish(job: Job, names: dict[int, str]) -> None:
-            group.writers[job] = {name: job / str(number) for number, name in names.items()}
+            # A job that reads no shard may be another group's too.
+            _, files = self._writers.setdefault(job.id, (job, {}))
+            for number, name in names.items():
+                files[name] = job / str(number)
+                wanted[results[number]].add(name)
 
         # A source of which nothing could be read keeps its last answers.
         tallies = list(enumerate(counts["sources"]))
@@ -202,9 +243,6 @@ class Inbox:
         else:
             read = {n: results[n] for n, tally in tallies if tally["documents"] or n in empty}
             publish(write("rows", shards, empty), read)
-        wanted = defaultdict(set)
-        for name in (name for files in group.writers.values() for name in files):
-            wanted[name.partition("/")[0]].add(name)
         with self.writing(group.label):
             for result, own in wanted.items():
                 self._superseded[result] = [

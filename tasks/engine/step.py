@@ -31,7 +31,6 @@ P = ParamSpec("P")
 class Step(Generic[P]):
     function: Callable[P, None]
     stage: Stage
-    version: int
     resumable: bool
     gpu: bool
     quiet: bool
@@ -57,12 +56,7 @@ def _find_step(module: str, name: str) -> Step:
 
 
 def step(
-    stage: Stage,
-    *,
-    version: int = 1,
-    resumable: bool = False,
-    gpu: bool = False,
-    quiet: bool = False,
+    stage: Stage, *, resumable: bool = False, gpu: bool = False, quiet: bool = False
 ) -> Callable[[Callable[P, None]], Step[P]]:
     """Declare a step. Its code and the package data that it reads are in its keys.
 
@@ -70,7 +64,7 @@ def step(
     checkpoints when it is done. A `gpu` step is routed to a GPU worker where there is one.
     A `quiet` one has too many jobs to name each, or to show those that are cached.
     """
-    return lambda function: Step(function, stage, version, resumable, gpu, quiet)
+    return lambda function: Step(function, stage, resumable, gpu, quiet)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +117,7 @@ def plain(value: Any) -> Any:
         case BaseModel():
             return value.model_dump(mode="json")
         case Step():
-            return [value.function.__name__, value.version]
+            return value.function.__name__
         case Job() | Each():
             return value.id
         case Output():

@@ -55,6 +55,8 @@ def remote_files(url: str) -> dict[str, tuple[int, str]]:
         found = system.find(root, detail=True)
         if not found:  # `find` says nothing of a missing bucket
             system.ls(root.partition("/")[0] or "/")
+    if root in found:
+        raise SettingsError(f"{url} is a file. Give the folder that holds it.")
     named = {name.removeprefix(f"{root}/"): info for name, info in sorted(found.items())}
     return {
         name: state(info)

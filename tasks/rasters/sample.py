@@ -12,7 +12,7 @@ from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.store import read_table, write_json, write_table
 
 
-@step("sample", version=2)
+@step("sample")
 def sample_raster(
     out: Path,
     *,

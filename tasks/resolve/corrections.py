@@ -162,12 +162,18 @@ def _records(source: Source) -> Iterator[Record]:
         raise InputError(f"{source}: no such file of corrections.")
 
 
+def unmatched(rows: list[str], total: int) -> str:
+    shown = "".join(f"\n  {row}" for row in rows[:_SHOWN])
+    shown += f"\n  and {len(rows) - _SHOWN} more" * (len(rows) > _SHOWN)
+    return f"Corrections: {len(rows)} of {total} match no toponym:{shown}"
+
+
 class Corrections:
     """A mention's row wins over its document's, and that over the name's. So does a later row."""
 
     def __init__(self, source: Source, gazetteer: Gazetteer) -> None:
         self._source = source
-        self._rules: dict[Scope, Correction] = {}
+        self.rules: dict[Scope, Correction] = {}
         self._mentions: dict[str, list[Correction]] = defaultdict(list)
         #: The lengths, in words, of the pinned names that begin with each word.
         self._lengths: dict[str, set[int]] = defaultdict(set)
@@ -176,7 +182,7 @@ class Corrections:
         for record in _records(source):
             rule = _correction(record, gazetteer)
             key, _, _ = scope = rule.scope
-            self._rules[scope] = rule
+            self.rules[scope] = rule
             if rule.place and rule.find:
                 self._lengths[key[0]].add(len(key))
             if rule.doc_id and rule.start is not None:
@@ -190,7 +196,7 @@ class Corrections:
             )
 
     def _rule(self, name: str, doc_id: str, start: int) -> Correction | None:
-        key, rule = _key(name), self._rules.get
+        key, rule = _key(name), self.rules.get
         return rule((key, doc_id, start)) or rule((key, doc_id, None)) or rule((key, None, None))
 
     def _pinned_spans(self, document: Document) -> Iterator[Toponym]:
@@ -222,7 +228,7 @@ class Corrections:
 
     def apply(self, document: Document, raw: bool, used: set[Scope] | None = None) -> Document:
         """Pin and bar a marked document's toponyms. If it was `raw`, add the pinned ones missed."""
-        if not self._rules:
+        if not self.rules:
             return document
         spans = self._with_missed(document) if raw and self._lengths else document.toponyms or ()
         toponyms = []
@@ -245,15 +251,12 @@ class Corrections:
 
     def report(self, used: set[Scope]) -> None:
         """Say how many rows a whole run used. A slip of the hand shows as one that it did not."""
-        unused = [rule for scope, rule in self._rules.items() if scope not in used]
+        unused = [rule for scope, rule in self.rules.items() if scope not in used]
         if used and not unused:
             log.info("Corrections: all %d of %s were used.", len(used), self._source)
         if not unused:
             return
-        shown = "".join(f"\n  {rule}" for rule in unused[:_SHOWN])
-        shown += f"\n  and {len(unused) - _SHOWN} more" * (len(unused) > _SHOWN)
+        shown = unmatched(list(map(str, unused)), len(self.rules))
         if any(rule.doc_id for rule in unused) and not any(doc_id for _, doc_id, _ in used):
             shown += "\nTo match a doc_id, give the files and --id-column as when it was made."
-        log.warning(
-            "Corrections: %d of %d match no toponym:%s", len(unused), len(self._rules), shown
-        )
+        log.warning("%s", shown)

@@ -24,6 +24,7 @@ from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.remote import Remote, downloaded
 from topolocate.tasks.io.store import write_json
 from topolocate.tasks.io.writers import dumps
+from topolocate.tasks.resolve.corrections import Scope
 from topolocate.tasks.resolve.pipeline import Pipeline
 from topolocate.tasks.resolve.shards import Cutter, read_shard, write_shard
 from topolocate.tasks.resolve.texts import read_texts
@@ -92,7 +93,8 @@ def cut_shards(
     """Write <shard>.documents, <shard>.ids, <source>.rejects and cut.json, which counts them."""
     pipeline, whole = _open(resources, settings)
     pipeline.results((), settings=whole)  # a bad `near` or correction fails once, not in each shard
-    corrected = {row["doc_id"] for row in pipeline.corrections(whole).rows}
+    rules = pipeline.corrections(whole).rules.values()
+    corrected = {rule.doc_id for rule in rules}
     tallies: list[dict[str, Any]] = [{"documents": 0, "rejects": 0, "reasons": []} for _ in sources]
     read = (
         (number, document)
@@ -113,15 +115,21 @@ def cut_shards(
         write_shard(out / f"{shard}.documents", anonymous(members, ids))
         write_shard(out / f"{shard}.ids", ids)
         shards.append({"documents": len(ids), "sources": sorted({number for number, _ in ids})})
-    write_json(out / "cut.json", {"shards": shards, "sources": tallies})
+    named = [printable(str(rule)) for rule in rules]
+    write_json(out / "cut.json", {"shards": shards, "sources": tallies, "corrections": named})
 
 
 @step("resolve", gpu=True, quiet=True)
 def resolve_shard(
     out: Path, *, documents: Path, explain: bool, resources: Resources, settings: AnswerSettings
 ) -> None:
+    """Write the answers, and in used.json the numbers of the corrections that were applied."""
     pipeline, whole = _open(resources, settings)
-    write_shard(out / "answers", pipeline.results(read_shard(documents), explain, settings=whole))
+    used: set[Scope] = set()
+    results = pipeline.results(read_shard(documents), explain, settings=whole, used=used)
+    write_shard(out / "answers", results)
+    rules = pipeline.corrections(whole).rules
+    write_json(out / "used.json", {"rules": [n for n, scope in enumerate(rules) if scope in used]})
 
 
 @step("resolve", quiet=True)

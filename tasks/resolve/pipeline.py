@@ -99,7 +99,8 @@ class Pipeline:
     @staticmethod
     def shared(model: Path | None, gazetteer: Path | None, ner: str | None) -> "Pipeline":
         """This process's last pipeline, if it is of the same files."""
-        return _last_opened(model, gazetteer, ner, model and signature(model))
+        folders = (Path(name) for name in (model, ner) if name and Path(name).is_dir())
+        return _last_opened(model, gazetteer, ner, tuple(map(signature, folders)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline.shared, self._paths
@@ -234,6 +235,6 @@ class Pipeline:
 
 @lru_cache(maxsize=1)
 def _last_opened(
-    model: Path | None, gazetteer: Path | None, ner: str | None, _: str | None
+    model: Path | None, gazetteer: Path | None, ner: str | None, _: object
 ) -> Pipeline:
     return Pipeline.open(model, gazetteer, ner)

@@ -78,3 +78,18 @@ def test_names_that_are_not_utf8(workspace, command):
     assert "inbox/caf?.jsonl, line 2" in text
     assert answers(workspace) == {f"{name}.jsonl": "Oslo"}
     assert "caf?.jsonl" in command("status", "-w", workspace).stdout
+
+
+def test_a_recogniser_that_has_changed_is_opened_again(tmp_path):
+    (tmp_path / "weights").write_text("1")
+    first = Pipeline.shared(None, None, str(tmp_path))
+    assert Pipeline.shared(None, None, str(tmp_path)) is first
+    (tmp_path / "weights").write_text("22")
+    assert Pipeline.shared(None, None, str(tmp_path)) is not first
+
+
+def test_a_model_named_by_its_result_is_not_changed_by_the_report(workspace):
+    configure(workspace, tables='[inbox]\nmodel = "results/roads/lookup"')
+    drop(workspace, "a.txt", "Lyon")
+    assert run(workspace).ok and (workspace / "results/roads/lookup/report.html").exists()
+    assert run(workspace).computed == []

@@ -110,3 +110,14 @@ def test_an_s3_fault_is_one_message_and_the_rest_goes_on(s3, workspace, monkeypa
 
 def test_an_unknown_protocol_is_one_message(workspace):
     assert run(workspace, "s4://bucket").failures == ["s4://bucket/in: Protocol not known: s4"]
+
+
+def test_a_source_that_is_mistyped_or_a_file_is_named_and_costs_no_shard(url, tmp_path):
+    put(f"{url}/in/feed.jsonl", feed(20))
+    assert shards_done(run(tmp_path / "w", url))
+    for source, message in (("inn", "holds no files"), ("in/feed.jsonl", "is a file")):
+        configure(tmp_path / "w", tables=f'[inbox]\nsource = "{url}/{source}"')
+        summary = topolocate.run(tmp_path / "w", prefect=False)
+        [said] = summary.notes + summary.failures
+        assert said.startswith(f"{url}/{source} {message}")
+    assert run(tmp_path / "w", url).computed == []

@@ -234,3 +234,44 @@ def test_a_bar_gives_the_documents_the_rate_and_the_time_left(inbox, command, mo
     path = write_feed(inbox, feed(40))
     shown = command(name, "-w", inbox, "--no-prefect" if name == "run" else path).stderr
     assert re.search(r"Resolving[^\r]* 40/40 \[[\d:]+<00:00, *[\d.]+document/s", shown)
+
+
+def test_every_emptied_input_loses_its_rows(tmp_path):
+    configure(tmp_path, tables='[inbox]\ncontext = "desk"')
+    for records in ([NEW | {"desk": "north"}], []):
+        for name in ("a.jsonl", "b.jsonl"):
+            write_feed(tmp_path, records, name)
+        assert run(tmp_path).ok
+        assert [result(tmp_path, f"{n}.jsonl").count(b"\n") for n in "ab"] == [len(records)] * 2
+
+
+@pytest.mark.parametrize("setting", ['keep = "more"', 'text_column = ["text", "more"]'])
+def test_a_value_nested_too_deeply_is_one_reject(tmp_path, setting):
+    configure(tmp_path, tables=f"[inbox]\n{setting}")
+    deep = json.loads("[" * 900 + "]" * 900)
+    write_feed(tmp_path, [NEW | {"more": deep}, NEW | {"more": [["news"]]}])
+    [failure] = run(tmp_path).failures
+    assert "feed.jsonl, line 1: a value is nested" in failure
+    assert result(tmp_path).count(b"\n") == 1
+
+
+def test_a_result_left_under_its_former_name_is_pointed_out(tmp_path):
+    configure(tmp_path)
+    write_feed(tmp_path, [NEW], "a.jsonl")
+    assert run(tmp_path).notes == []
+    write_feed(tmp_path, [NEW], "a.json")
+    [note] = run(tmp_path).notes
+    assert "inbox/a.jsonl is not current" in note
+    (tmp_path / "results/inbox/a.jsonl").unlink()
+    assert run(tmp_path).notes == []
+
+
+def test_corrections_that_no_shard_used_are_named(inbox):
+    write_feed(inbox, [*feed(40), NEW])
+    rows = "text,lat,lon\nBergen,1,2\nNairobi,3,4\n"
+    (inbox / "corrections.csv").write_text(rows)
+    assert run(inbox).notes == []
+    (inbox / "corrections.csv").write_text(f"{rows}Bregen,5,6\n")
+    for _ in ("computed", "cached"):
+        [note] = run(inbox).notes
+        assert "1 of 3 match no toponym" in note and "Bregen" in note
