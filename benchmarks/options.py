@@ -16,6 +16,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -24,23 +25,17 @@ import psutil
 from defusedxml import ElementTree
 
 import topolocate
+from topolocate.models.focus import is_stateless
 from topolocate.models.geo.geodesy import NEAR_KM, geodesic_km
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
+from topolocate.tasks.resolve.entries import located
 from topolocate.tasks.resolve.pipeline import DEFAULTS
 from topolocate.tasks.resolve.rows import table
 
 COMMAND = [sys.executable, "-m", "topolocate"]
-#: The labels of 1987 that name no country of today, and the codes that count for each.
-PAST = {
-    "ussr": {"SU", "RU"},
-    "west-germany": {"DE"},
-    "east-germany": {"DE", "DD"},
-    "czechoslovakia": {"CS", "CZ"},
-    "yugoslavia": {"YU", "CS", "RS"},
-    "yemen-arab-republic": {"YE"},
-    "yemen-demo-republic": {"YE"},
-}
+#: For these labels of 1987, today's country counts as well as the past state.
+PAST = {"ussr": "RU", "west-germany": "DE", "east-germany": "DE", "yemen-arab-republic": "YE"}
 
 
 def stories(path: Path) -> list[dict[str, Any]]:
@@ -64,20 +59,25 @@ def focus(arguments: argparse.Namespace) -> None:
     results = list(pipeline.results(texts))
     rows = table(results, DEFAULTS.model_copy(update={"by": "document"}), pipeline.gazetteer).groups
     right: Counter[str] = Counter()
-    bands = defaultdict(list)
+    bands, unknown = defaultdict(list), set()
     for story, (_, answers), (row,) in zip(chosen, results, rows, strict=True):
         (label,) = story["places"]
-        entries = resolver.lookup(label.replace("-", " "))
-        codes = PAST.get(label) or {e["country"] for e in entries[:1]}
-        named = [answer for answer in answers if answer.country]
-        places = Counter((answer.place_id, answer.country) for answer in named).most_common(1)
-        countries = Counter(answer.country for answer in named).most_common(1)
-        right["focus"] += row["country"] in codes
-        right["most-mentioned country"] += any(country in codes for country, _ in countries)
-        right["most-mentioned place"] += any(place[1] in codes for place, _ in places)
-        right["first place"] += any(answer.country in codes for answer in named[:1])
-        right["any place (the ceiling)"] += any(answer.country in codes for answer in named)
-        bands[int(min(row["confidence"] or 0, 0.99) * 4)].append(row["country"] in codes)
+        entry = resolver.lookup(label.replace("-", " "))[:1]
+        codes = {PAST.get(label), *(e["country"] or e["place_id"] for e in entry)} - {None}
+        unknown.update([] if codes else [label])
+        placed = [located(a, pipeline.gazetteer) for a in answers if a.method != "context"]
+        places = [(a.place_id, a.country or a.place_id) for a in placed]
+        countries = [a.country or a.place_id for a in placed if not is_stateless(a)]
+        hit = (row["country"] or row["place_id"]) in codes
+        right["focus"] += hit
+        right["most-mentioned country"] += mode(countries or [None]) in codes
+        right["most-mentioned place"] += bool(places) and mode(places)[1] in codes
+        right["first country"] += bool(countries) and countries[0] in codes
+        right["any place (the ceiling)"] += bool(codes & set(countries))
+        right["stories with no place"] += row["lat"] is None
+        if row["lat"] is not None:
+            bands[int(min(row["confidence"], 0.99) * 4)].append(hit)
+    print(f"Labels that the gazetteer lacks, all misses: {sorted(unknown)}")
     for rule, count in right.items():
         print(f"{rule:26}{100 * count / len(chosen):.1f} of {len(chosen)}")
     for band, hits in sorted(bands.items()):

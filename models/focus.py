@@ -64,6 +64,11 @@ def branch_of(answer: Prediction) -> Branch:
     return (*parts, f"#{answer.place_id or (answer.lat, answer.lon)}")
 
 
+def is_stateless(answer: Prediction) -> bool:
+    """A continent, a sea or a region of several countries."""
+    return not answer.country and answer.feature != "PCLH"
+
+
 def _dateline(text: str, answers: Sequence[Prediction]) -> tuple[int, int]:
     for answer in answers:
         if answer.start > _DATELINE_WITHIN:
@@ -95,7 +100,8 @@ def votes_of(text: str, answers: Sequence[Prediction]) -> list[Vote]:
             "embedded": float(answer.mention == "embedded"),
             "qualifier": float(adjacent and holds_last),  # the Texas of "Paris, Texas"
             "listed": float(adjacent and not holds_last),
-            "stateless": float(not answer.country),
+            "stateless": float(is_stateless(answer)),
+            "stateless demonym": float(is_stateless(answer) and answer.mention == "demonym"),
             "size": math.log1p(answer.radius_km or 0) / 5,
             "confidence": math.log(max(answer.confidence or 1, 0.01)),
         }

@@ -16,8 +16,18 @@ import numpy as np
 from defusedxml import ElementTree
 from scipy.optimize import minimize
 
-from topolocate.models.focus import PARAMETERS, Branch, Vote, branch_of, choices, votes_of, weigh
+from topolocate.models.focus import (
+    PARAMETERS,
+    Branch,
+    Vote,
+    branch_of,
+    choices,
+    is_stateless,
+    votes_of,
+    weigh,
+)
 from topolocate.schemas.records import Document
+from topolocate.tasks.resolve.entries import located
 from topolocate.tasks.resolve.pipeline import Pipeline
 
 PENALTY = 1.0  # on the squared distance from counting every mention alike
@@ -33,11 +43,17 @@ def articles(path: Path) -> Iterator[tuple[str, str]]:
 
 def examples(paths: list[Path]) -> Iterator[tuple[list[Vote], Branch]]:
     """The body's votes, and the smallest place of a headline whose places are nested."""
+    pipeline = Pipeline.open(None, None, None)
     pairs = [pair for path in paths for pair in articles(path)]
+    headlines = pipeline.recogniser.recognise([Document("", title) for title, _ in pairs])
+    pairs = [pair for pair, headline in zip(pairs, headlines, strict=True) if headline.toponyms]
     documents = (Document(str(len(title)), f"{title}\n\n{body}") for title, body in pairs)
-    for document, answers in Pipeline.open(None, None, None).results(documents):
+    for document, answers in pipeline.results(documents):
         cut = int(document.id)
-        named = [branch_of(a) for a in answers if a.start < cut and (a.confidence or 0) > 0.5]
+        answers = [located(answer, pipeline.gazetteer) for answer in answers]
+        sure = [a for a in answers if a.start < cut and (a.confidence or 0) > 0.5]
+        # "Bird flu reaches Europe, in Romania" is about Romania.
+        named = list(map(branch_of, [a for a in sure if not is_stateless(a)] or sure))
         target = max(named, key=len, default=())
         if target and all(target[: len(branch)] == branch for branch in named):
             yield votes_of(document.text, [a for a in answers if a.start > cut]), target

@@ -67,8 +67,14 @@ def point_entry(name: str, lat: float, lon: float, gazetteer: Gazetteer) -> Plac
 
 
 def located(answer: Prediction, gazetteer: Gazetteer) -> Prediction:
-    """A bare point, such as a network's, gains its country and division."""
-    if answer.place_id or answer.country or answer.lat is None or answer.lon is None:
+    """A bare point gains its country and division, and a past state a country that it fits in."""
+    if answer.country or answer.lat is None or answer.lon is None:
+        return answer
+    if answer.feature == "PCLH":
+        around = (p for p in gazetteer.containing(answer.lat, answer.lon) if p.is_country)
+        larger = (p.country for p in around if p.radius_km >= (answer.radius_km or 0))
+        return replace(answer, country=next(larger, None))
+    if answer.place_id:
         return answer
     entry = point_entry("", answer.lat, answer.lon, gazetteer)
     return replace(

@@ -44,6 +44,11 @@ def test_counts_have_the_areas_own_codes_and_points(resolver):
     assert dict(places) == {"Texas": 2, "Dallas": 2, "Paris": 1, "Kenya": 1}
 
 
+def test_a_past_state_counts_for_a_country_that_holds_it_whole(resolver):
+    text = {"text": "West Germany and Yugoslavia", "toponyms": ["West Germany", "Yugoslavia"]}
+    assert columns(resolver.resolve(text, by="country"), "country") == [("DE",)]
+
+
 def test_every_document_has_a_row(resolver):
     rows = resolver.resolve([*TEXTS, ""], by="document")
     assert columns(rows, "doc_id", "country", "toponyms") == [
