@@ -1,6 +1,6 @@
 """An inbox of many short documents through `run`: changes, kills, size and workers.
 
-python benchmarks/inbox.py lgl.xml --size 100000 [--raw] [change] [kill] [scale] [workers]
+python benchmarks/inbox.py lgl.xml --size 100000 [--raw] [PART ...]
 
 The documents are the corpus's sentences that hold a toponym, each copy with a number of its own.
 CPU time is that of the run and all its children, Prefect's temporary server among them. Memory
@@ -117,19 +117,23 @@ def change(folder: Path, pool: list[Record], size: int, flags: list[str]) -> Non
     )
 
 
-def kill(folder: Path, pool: list[Record], size: int, flags: list[str]) -> None:
+def kill(folder: Path, pool: list[Record], size: int, flags: list[str], workers: int = 0) -> None:
     fresh = write(folder / "fresh", numbered(pool, size))
-    total, rng = run(fresh, ["--no-prefect"]).shards, random.Random(0)
-    for victim, workers in (("the run", 0), ("a Dask worker", 2)):
-        workspace = write(folder / str(workers), numbered(pool, size), workers)
-        killer = Killer(workspace, sorted(rng.sample(range(1, total - 2), 10)), bool(workers))
-        while not (workspace / RESULT).exists():
-            run(workspace, [] if workers else flags, killer)
-        redone = len(killer.seen - finished(workspace).items())
-        print(
-            f"{len(killer.lost)} kills of {victim}: at most {max(killer.lost)} shards lost, "
-            f"{redone} finished shards of {total} redone, {same(workspace, fresh)}"
-        )
+    total = run(fresh, ["--no-prefect"]).shards
+    workspace = write(folder / "killed", numbered(pool, size), workers)
+    moments = sorted(random.Random(0).sample(range(1, total - 2), 10))
+    killer = Killer(workspace, moments, bool(workers))
+    while not (workspace / RESULT).exists():
+        run(workspace, flags, killer)
+    redone = len(killer.seen - finished(workspace).items())
+    print(
+        f"{len(killer.lost)} kills, each of which lost at most {max(killer.lost)} shard: "
+        f"{redone} finished shards of {total} redone, {same(workspace, fresh)}"
+    )
+
+
+def kill_worker(folder: Path, pool: list[Record], size: int, flags: list[str]) -> None:
+    kill(folder, pool, size, [], workers=2)
 
 
 class Killer:
@@ -174,7 +178,7 @@ def workers(folder: Path, pool: list[Record], size: int, flags: list[str]) -> No
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (change, kill, scale, workers)}
+    parts = {part.__name__: part for part in (change, kill, kill_worker, scale, workers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))

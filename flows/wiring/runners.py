@@ -170,6 +170,7 @@ def _in_this_process() -> Iterator[Runner]:
 
 @contextmanager
 def _on_dask(settings: RunSettings) -> Iterator[Runner]:
+    from dask import config
     from prefect_dask import DaskTaskRunner
 
     if settings.dask == "local":
@@ -186,7 +187,8 @@ def _on_dask(settings: RunSettings) -> Iterator[Runner]:
         )
     else:
         dask = DaskTaskRunner(address=settings.dask, client_kwargs={"timeout": 10})
-    with dask:
+    # A local worker that takes longer than this to start again is given up: by default, 15 s.
+    with config.set({"distributed.deploy.lost-worker-timeout": "30 days"}), dask:
         try:
             dask.client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:

@@ -288,7 +288,9 @@ def test_dask_gives_the_same_results(api, workspace, tmp_path):
 
 
 def test_a_killed_dask_worker_loses_no_row(api, tmp_path, command):
-    configure(tmp_path, 'dask = "local"', "[inbox]\nshard_characters = 20000")
+    configure(tmp_path, 'dask = "local"\ndask_workers = 1', "[inbox]\nshard_characters = 100000")
+    # As on a busy machine, the only worker is slower to come back than Dask expects.
+    env = {"PREFECT_API_URL": api, "DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "10ms"}
     path = write_feed(tmp_path, feed(3000))
 
     def worker():
@@ -299,7 +301,7 @@ def test_a_killed_dask_worker_loses_no_row(api, tmp_path, command):
         assert process.poll() is None
         return None
 
-    with background([*COMMAND, "run", "-w", tmp_path], {"PREFECT_API_URL": api}) as process:
+    with background([*COMMAND, "run", "-w", tmp_path], env) as process:
         wait_for(worker, "a worker in a shard").kill()
         assert process.wait(600) == 0
     expected = command("resolve", path).stdout_bytes
