@@ -1,45 +1,92 @@
 """Wire the index of a workspace's gazetteers/ and wikipedia/."""
 
 import errno
+from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
 from topolocate.tasks.engine.cache import in_use
 from topolocate.tasks.engine.progress import log
-from topolocate.tasks.engine.schedule import Schedule
+from topolocate.tasks.engine.runner import explain
+from topolocate.tasks.engine.schedule import Schedule, ancestry
 from topolocate.tasks.engine.sources import user_cache
 from topolocate.tasks.engine.step import Job
 from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.io.folders import files_under
 from topolocate.tasks.workspace import root_of
 
-#: A command that runs no flow reads this much of wikipedia/ itself, in under a minute.
+#: Any command reads this much of wikipedia/, in under a minute. A whole dump takes many hours.
 _QUICK_BYTES = 50_000_000
+_LEFT_OUT = (
+    "The gazetteer goes without the places of wikipedia/ until `topolocate run --until links` "
+    "has read it."
+)
 
 
-def gazetteer_index(workspace: Path, *, wikipedia: bool = True) -> Job | None:
+def _index(workspace: Path, dumps: Sequence[Path] = ()) -> Job | None:
     files = files_under(workspace / "gazetteers")
-    if wikipedia and (dumps := files_under(workspace / "wikipedia")):
+    if dumps:
         from topolocate.flows.wikipedia import links
 
-        found = links(dumps)
+        found = links(list(dumps))
         pages = found.arguments["counts"] / "places.sqlite"
         return index_gazetteers.job("gazetteers", files=files, pages=pages, links=found)
     return index_gazetteers.job("gazetteers", files=files) if files else None
 
 
-def built_index(workspace: Path) -> Path | None:
+def _is_quick(dumps: list[Path]) -> bool:
+    return sum(dump.stat().st_size for dump in dumps if dump.exists()) <= _QUICK_BYTES
+
+
+def keeps_own_index(model: Path | None, workspace: Path) -> bool:
+    """Only gazetteers/ takes the place of the index that a model was saved with."""
+    saved = model is not None and (model / "gazetteer").is_dir()
+    return saved and not files_under(workspace / "gazetteers")
+
+
+def index_for_run(
+    workspace: Path, schedule: Schedule, notes: list[str], *, trains_on_links: bool
+) -> Job | None:
+    """A dump that is broken, still arriving, or large and not asked for holds nothing up."""
+    dumps = files_under(workspace / "wikipedia")
+    if not (dumps and (job := _index(workspace, dumps))):
+        return _index(workspace)
+    links, indexing = job.arguments["links"], schedule.wants("index")
+    asked = schedule.request.until == "links" or (trains_on_links and schedule.wants("links"))
+    if indexing and schedule.arriving.isdisjoint(dumps) and (asked or _is_quick(dumps)):
+        schedule.complete([job])
+        if not (errors := _errors(schedule, links)):
+            return job
+        if not asked:  # so they are no failures of this run
+            schedule.nodes.clear()
+            notes += errors
+    else:
+        cached = Schedule(schedule.cache, dry_run=True)
+        cached.complete([job])
+        if cached.done(links if indexing else job):
+            return job
+    notes.append(_LEFT_OUT)
+    return _index(workspace)
+
+
+def _errors(schedule: Schedule, goal: Job) -> list[str]:
+    outcomes = ((str(job), schedule.outcomes.get(job.id)) for job in ancestry([goal]))
+    return [explain(outcome.error, name) for name, outcome in outcomes if outcome and outcome.error]
+
+
+def built_index(workspace: Path, model: Path | None = None) -> Path | None:
     """The index, for commands that run no flow. It is built now if it is not in the cache."""
     workspace = root_of(workspace)
-    cache = workspace / "cache"
-    if (dumps := files_under(workspace / "wikipedia")) and (job := gazetteer_index(workspace)):
-        small = sum(dump.stat().st_size for dump in dumps if dump.exists()) <= _QUICK_BYTES
-        now = small and find_spec("mwparserfromhell")  # the light install lacks it
+    if keeps_own_index(model, workspace):
+        return None
+    cache, dumps = workspace / "cache", files_under(workspace / "wikipedia")
+    if dumps and (job := _index(workspace, dumps)):
+        now = _is_quick(dumps) and find_spec("mwparserfromhell")  # the light install lacks it
         if built := _built(job, cache) if now else _output(job, cache, dry_run=True):
             return built
-        log.warning("The places of wikipedia/ are left out until `topolocate run` has read it.")
-    return _built(gazetteer_index(workspace, wikipedia=False), cache)
+        log.warning(_LEFT_OUT)
+    return _built(_index(workspace), cache)
 
 
 def _built(job: Job | None, cache: Path) -> Path | None:
@@ -59,4 +106,6 @@ def _output(job: Job, cache: Path, *, dry_run: bool = False) -> Path | None:
         schedule.complete([job])
     if (outcome := schedule.outcomes.get(job.id)) and outcome.error:
         raise outcome.error
+    for error in () if dry_run else _errors(schedule, job):  # of a dump
+        log.warning("%s", error)
     return schedule.path(job) if schedule.done(job) else None

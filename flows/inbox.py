@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from topolocate.flows.gazetteer import gazetteer_index
+from topolocate.flows.gazetteer import keeps_own_index
 from topolocate.schemas.formats import ENDINGS
 from topolocate.schemas.resolve import AnswerSettings
 from topolocate.schemas.summary import ABSENT, Summary
@@ -87,6 +87,7 @@ class Inbox:
     def __init__(
         self,
         workspace: Workspace,
+        gazetteer: Job | None,
         schedule: Schedule,
         summary: Summary,
         writing: Callable[[str], AbstractContextManager[None]],
@@ -103,7 +104,7 @@ class Inbox:
         given = root / Path(config.corrections).expanduser() if config.corrections else None
         self.resources = {
             "model": _model_alone(self.model),
-            "gazetteer": gazetteer_index(root),
+            "gazetteer": None if keeps_own_index(self.model, root) else gazetteer,
             "ner": _model_alone(config.ner and find_encoder(workspace.locate(config.ner))),
             "corrections": default_file(root, given),
         }

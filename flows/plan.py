@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 
 from topolocate.flows.experiment import Result, Setup, wire
-from topolocate.flows.gazetteer import gazetteer_index
 from topolocate.flows.wikipedia import links
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Request
 from topolocate.tasks.corpora.read import read_corpus
+from topolocate.tasks.engine.step import Job
 from topolocate.tasks.families.experiments import build_experiment, check_keys
 from topolocate.tasks.families.family import Corpus, Experiment, Raster
 from topolocate.tasks.io.folders import files_under
@@ -25,8 +25,12 @@ class Plan:
     failures: list[str] = field(default_factory=list)  # of branches that could not be wired
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def trains_on_links(self) -> bool:
+        return any((net := r.experiment.network) and net.wikipedia for r in self.results)
 
-def make_plan(workspace: Workspace, request: Request) -> Plan:
+
+def make_plan(workspace: Workspace, request: Request, gazetteer: Job | None = None) -> Plan:
     defaults = workspace.config.run
     check_keys(request.settings, "--set")
     train_on = [workspace.corpus_name(name) for name in request.train_on or defaults.train_on]
@@ -48,7 +52,7 @@ def make_plan(workspace: Workspace, request: Request) -> Plan:
         if name.lower() not in corpora:
             plan.notes.append(f"topolocate.toml has [corpora.{name}], but there is no such corpus.")
     dumps = files_under(workspace.root / "wikipedia")
-    inputs = gazetteer_index(workspace.root), links(dumps) if dumps else None
+    inputs = gazetteer, links(dumps) if dumps else None
     for name in dict.fromkeys(names):
         try:
             corpus = _corpus(workspace, name, plan)

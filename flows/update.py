@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from topolocate.flows.experiment import Result
-from topolocate.flows.gazetteer import gazetteer_index
+from topolocate.flows.gazetteer import index_for_run
 from topolocate.flows.inbox import Inbox
 from topolocate.flows.plan import make_plan
 from topolocate.flows.reports import report_jobs
@@ -24,7 +24,7 @@ from topolocate.tasks.engine.publish import (
 )
 from topolocate.tasks.engine.runner import Outcome, Runner, explain
 from topolocate.tasks.engine.schedule import Schedule, upstream
-from topolocate.tasks.engine.step import Output, fingerprint
+from topolocate.tasks.engine.step import Job, Output, fingerprint
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.rasters.jobs import cells_table, samples
@@ -48,14 +48,15 @@ class Update:
             printable(f"{path} is still being written, so what reads it waits for the next run.")
             for path in sorted(arriving)
         ]
-        self.unpublished = list(self.plan.results)
+        self.gazetteer: Job | None = None
+        self.unpublished: list[Result] = []
         self.in_place: list[Result] = []  # in a dry run, those that results/ holds
         self.shards_known = False
 
     def run(self) -> Summary:
         with in_use(self.workspace.cache) if self.runner else nullcontext():
-            self._experiments()
             self._gazetteer()
+            self._experiments()
             self._cells()
             self._inbox()
             with self._writing("reports"):
@@ -65,14 +66,20 @@ class Update:
                 self.sweep(["resolve"], set(), dry_run=False)
         return self._summarise()
 
-    def _experiments(self) -> None:
-        goals = [job for result in self.plan.results for job in result.jobs]
-        self.schedule.complete(goals, self._publish_finished)
-
     def _gazetteer(self) -> None:
-        """`resolve -w` uses it, so a run that names no experiments builds it in any case."""
-        if not self.request.experiments and (job := gazetteer_index(self.workspace.root)):
-            self.schedule.complete([job])
+        """The experiments are wired to it only now: it depends on whether the dump can be read."""
+        root, needed = self.workspace.root, self.plan.trains_on_links
+        job = index_for_run(root, self.schedule, self.summary.notes, trains_on_links=needed)
+        if job:
+            self.gazetteer, self.plan = job, make_plan(self.workspace, self.request, job)
+
+    def _experiments(self) -> None:
+        self.unpublished = list(self.plan.results)
+        goals = [job for result in self.plan.results for job in result.jobs]
+        # `resolve -w` uses the index, so a run that names no experiments builds it in any case.
+        if self.gazetteer and not self.request.experiments:
+            goals.append(self.gazetteer)
+        self.schedule.complete(goals, self._publish_finished)
 
     def _cells(self) -> None:
         nside = self.workspace.config.run.nside
@@ -90,7 +97,9 @@ class Update:
         if not self.schedule.wants("resolve"):
             return
         try:
-            inbox = Inbox(self.workspace, self.schedule, self.summary, self._writing)
+            inbox = Inbox(
+                self.workspace, self.gazetteer, self.schedule, self.summary, self._writing
+            )
         except TopolocateError as error:  # its address
             self.summary.failures.append(str(error))
             return

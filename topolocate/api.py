@@ -179,7 +179,7 @@ def load(
 
     root = None if workspace is None else Path(workspace).expanduser().resolve()
     folder = None if model is None else Path(model).expanduser()
-    return Resolver(Pipeline.open(folder, root and built_index(root), ner), root)
+    return Resolver(Pipeline.open(folder, root and built_index(root, folder), ner), root)
 
 
 def run(

@@ -170,7 +170,7 @@ def resolve(
     settings.check_format(format)
     if isinstance(settings.corrections, Path):
         _keep_apart((settings.corrections,), output)
-    pipeline = Pipeline.open(model, built_index(workspace), ner)
+    pipeline = Pipeline.open(model, built_index(workspace, model), ner)
     for option, area in pipeline.areas(settings).items():
         if place := area.place:
             log.info("--%s is %s (%s, %s).", option, label(place), place.feature, place.id)

@@ -1,10 +1,14 @@
 """A dump in wikipedia/ adds its geotagged pages to the gazetteer."""
 
+import json
+
 import pytest
+from samples import records, write_corpus
 
 import topolocate
 from topolocate.flows import gazetteer as flow
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.tasks import workspace
 from topolocate.tasks.wikipedia import shards
 
 PAGES = {
@@ -48,21 +52,74 @@ def test_pages_become_places_with_links_as_names_and_prominence(root):
     assert row["place_id"] == linked.place.id
 
 
-def test_a_large_dump_waits_for_a_run(root, monkeypatch, caplog):
+RECORDS = [{"text": f"At {name}.", "toponyms": [name]} for name in ("Old Farm", "Old Zzyrg")]
+FARM, TOWER = "user:1", "wikipedia:Zzyrg_Tower"
+
+
+@pytest.fixture
+def busy(root):
+    """With an experiment, an inbox and places of its own, none of which needs the dump."""
+    for folder in ("corpora", "gazetteers", "inbox"):
+        (root / folder).mkdir()
+    write_corpus(root, "roads", records())
+    (root / "gazetteers/farms.csv").write_text("id,name,lat,lon\n1,Old Farm,1,2\n")
+    (root / "inbox/new.jsonl").write_text("\n".join(map(json.dumps, RECORDS)))
+    settings = '[run]\nexperiments = ["population"]\nsettle_seconds = 0\n'
+    (root / "topolocate.toml").write_text(settings)
+    return root
+
+
+def run(root, **flags):
+    return topolocate.run(root, prefect=False, **flags)
+
+
+def inbox_places(root):
+    lines = (root / "results/inbox/new.jsonl").read_text().splitlines()
+    return [json.loads(line)["place_id"] for line in lines]
+
+
+def test_a_large_dump_is_read_only_when_asked_for(busy, monkeypatch, caplog):
     monkeypatch.setattr(flow, "_QUICK_BYTES", 10)
-    assert flow.built_index(root) is None
-    assert "until `topolocate run`" in caplog.text
-    assert topolocate.run(root, prefect=False).ok
-    assert Gazetteer.open(flow.built_index(root)).lookup("Old Zzyrg")
+    assert not Gazetteer.open(flow.built_index(busy)).lookup("Old Zzyrg")
+    assert "run --until links" in caplog.text
+    summary = run(busy)
+    assert summary.ok and summary.results and "run --until links" in summary.notes[0]
+    assert not (busy / "cache/coordinates").exists()
+    assert inbox_places(busy) == [FARM, None]
+
+    assert run(busy, until="links").ok
+    assert Gazetteer.open(flow.built_index(busy)).lookup("Old Zzyrg")
+    (busy / "gazetteers/more.csv").write_text("name,lat,lon\nNew Farm,3,4\n")
+    assert run(busy).notes == [] and inbox_places(busy) == [FARM, TOWER]
+    assert run(busy, dry_run=True).pending == []
 
 
 @pytest.mark.parametrize("fault", ["damaged", "a broken link"])
-def test_a_dump_that_cannot_be_read_does_not_cost_the_gazetteers(root, caplog, fault):
-    (root / "gazetteers").mkdir()
-    (root / "gazetteers/own.csv").write_text("name,lat,lon\nZzyrgville,1,2\n")
+def test_a_broken_dump_fails_only_what_asks_for_it(busy, caplog, fault):
     if fault == "damaged":
-        (root / "wikipedia/dump.xml").write_text("not a dump")
+        (busy / "wikipedia/more.xml").write_text("<html>Not found</html>")
     else:
-        (root / "wikipedia/more.xml").symlink_to("nowhere")
-    assert Gazetteer.open(flow.built_index(root)).lookup("Zzyrgville")
-    assert "until `topolocate run`" in caplog.text
+        (busy / "wikipedia/more.xml").symlink_to("nowhere")
+    summary = run(busy)
+    assert summary.ok and summary.results and "more.xml" in summary.notes[0]
+    assert inbox_places(busy) == [FARM, None]
+    assert topolocate.load(workspace=busy).resolve(RECORDS)[0]["place_id"] == FARM
+    assert "more.xml: " in caplog.text
+    for flags in ({"until": "links"}, {"experiments": "fast+wiki", "until": "select"}):
+        [failure] = run(busy, **flags).failures
+        assert "more.xml" in failure
+
+
+def test_a_dump_that_is_arriving_holds_nothing_up(busy, monkeypatch):
+    monkeypatch.setattr(workspace, "arriving", lambda *_: {busy / "wikipedia/dump.xml"})
+    summary = run(busy)
+    assert summary.ok and summary.results and inbox_places(busy) == [FARM, None]
+
+
+def test_a_dump_does_not_displace_the_places_saved_with_a_model(busy):
+    assert run(busy, until="evaluate").ok
+    model = (busy / "results/roads/population/model").rename(busy / "saved")
+    (busy / "gazetteers/farms.csv").unlink()
+    (busy / "topolocate.toml").write_text('[run]\nsettle_seconds = 0\n[inbox]\nmodel = "saved"\n')
+    assert topolocate.load(model, workspace=busy).resolve(RECORDS)[0]["place_id"] == FARM
+    assert run(busy, experiments="population").ok and inbox_places(busy)[0] == FARM
