@@ -41,7 +41,7 @@ def _is_quick(dumps: list[Path]) -> bool:
 
 def keeps_own_index(model: Path | None, workspace: Path) -> bool:
     """Only gazetteers/ takes the place of the index that a model was saved with."""
-    saved = model is not None and (model / "gazetteer").is_dir()
+    saved = model is not None and any((model / to / "gazetteer").is_dir() for to in ("", "model"))
     return saved and not files_under(workspace / "gazetteers")
 
 
