@@ -9,8 +9,12 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+import pycld2
+
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.io.files import MAX_DEPTH
+
+_LANGUAGES = {name.lower(): code for name, code in pycld2.LANGUAGES}
 
 #: Each column's name, and the other spellings of its header, best first. The name itself is the
 #: best, unless it is listed among them.
@@ -86,8 +90,9 @@ def plain(value: Any, where: str = "a record", depth: int = 0) -> Any:
 
 
 def language_code(tag: object) -> str | None:
-    """The "pt" of "pt", "PT" or "pt-BR". Anything else, such as Twitter's "und", is unknown."""
-    code = re.fullmatch(r"([a-z]{2})([-_].*)?", str(tag).strip().lower())
+    """The "pt" of "PT", "pt-BR" or "Portuguese". All else, such as Twitter's "und", is unknown."""
+    name = str(tag).strip().lower()
+    code = re.fullmatch(r"([a-z]{2})([-_].*)?", _LANGUAGES.get(name, name))
     return code[1] if code else None
 
 

@@ -220,6 +220,13 @@ def test_a_cut_file_is_reported(tmp_path, format):
     assert not documents and error.startswith(str(path)) and "damaged" in error
 
 
+@pytest.mark.parametrize(("lang", "code"), [("Spanish", "es"), ("FINNISH ", "fi"), ("und", None)])
+def test_a_language_may_be_named(tmp_path, lang, code):
+    toponym = {"start": 3, "end": 7, "lat": 59.5, "lon": 11}
+    path = saved(tmp_path, "csv", [{"id": 1, "text": "In Oslo", "lang": lang} | toponym])
+    assert [document.lang for document in iter_corpus(path)] == [code]
+
+
 @TABLES
 def test_a_corpus_in_any_table(tmp_path, format):
     toponym = {"start": 3, "end": 7, "lat": 59.5, "lon": 11}
