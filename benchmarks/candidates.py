@@ -1,9 +1,10 @@
 """For how many gold toponyms the gazetteer offers a right place: the most that a ranker can get.
 
-python benchmarks/candidates.py CORPUS... [--misses 30]
+python benchmarks/candidates.py CORPUS... [--misses 30] [--without-lists]
 """
 
 import argparse
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -11,10 +12,29 @@ from pathlib import Path
 
 from topolocate.models.evaluation.rightness import is_right
 from topolocate.models.gazetteer.index import Index
-from topolocate.models.gazetteer.lookup import EMBEDDED, Gazetteer, Match
+from topolocate.models.gazetteer.lookup import EMBEDDED, Gazetteer, Match, normalise
 from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 from topolocate.schemas.records import Toponym
 from topolocate.tasks.corpora.read import iter_corpus
+
+TRANSLATIONS = Path(__file__).parents[1] / "scripts" / "embedded" / "translations.txt"
+
+
+class WithoutLists(Index):
+    """Less the model-written places and translations, even names that a source has too."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        lines = re.findall(r"^[^#\n]+? \| (.*)", TRANSLATIONS.read_text("utf-8"), re.MULTILINE)
+        self.listed = {normalise(name) for line in lines for name in re.split("[,;]", line)}
+
+    def find(self, key: str, most: int | None = None) -> list[Match]:
+        return [
+            match
+            for match in super().find(key, most)
+            if not match.place.id.startswith("known:")
+            and (match.how == "name" or key not in self.listed)
+        ]
 
 
 def any_right(matches: Sequence[Match], gold: Toponym, gazetteer: Gazetteer) -> bool:
@@ -60,8 +80,9 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--misses", type=int, default=0, help="list this many of each corpus")
     parser.add_argument("--index", type=Path, default=EMBEDDED, help="another built gazetteer")
+    parser.add_argument("--without-lists", action="store_true", help=WithoutLists.__doc__)
     arguments = parser.parse_args()
-    gazetteer = Gazetteer(Index(arguments.index))
+    gazetteer = Gazetteer((WithoutLists if arguments.without_lists else Index)(arguments.index))
     for corpus in arguments.corpora:
         measure(corpus, gazetteer, arguments.misses)
 
