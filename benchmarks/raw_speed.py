@@ -1,72 +1,81 @@
-"""Time raw text against the NER model alone, and a book against its parts.
+"""Time raw text end to end, beside another checkout of topolocate and spaCy's small tagger.
 
-    python benchmarks/raw_speed.py corpora/lgl.xml
+    python benchmarks/raw_speed.py corpora/lgl.xml --against ../older-checkout
 
-The model alone is the time inside its forward passes, in the same run. The gazetteer's caches start
-empty.
+Each runs in a new process, held to one core unless it says otherwise, and is timed from when its
+model is loaded. The other checkout is given a sample, and this one the same sample too.
 """
 
 import argparse
-import resource
-import time
-from collections.abc import Callable, Sequence
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
-from stopwatch import Stopwatch
-
-from topolocate.models.recognition.messages import messages
-from topolocate.models.recognition.recogniser import DEFAULT_NER
-from topolocate.schemas.records import Document
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.resolve.pipeline import Pipeline
+
+HERE = Path(__file__).parents[1]
+_TIMED = """
+import json, sys, time
+{load}
+list(run(["Rain fell in Paris."]))
+texts = (json.loads(line) for line in open(sys.argv[1]))
+start = time.perf_counter()
+for _ in run(texts): pass
+print(time.perf_counter() - start)
+"""
+_OURS = "import topolocate; own = topolocate.load(); run = lambda texts: own.stream(texts{})"
+_SPACY = "import spacy; run = spacy.load('en_core_web_sm', enable=['ner']).pipe"
 
 
-def seconds(function: Callable[[Sequence[str]], int], texts: Sequence[str]) -> tuple[float, int]:
-    start = time.perf_counter()
-    count = function(texts)
-    return time.perf_counter() - start, count
+def measure(label: str, load: str, texts: list[str], tree: Path = HERE, cores: int = 1) -> float:
+    """Print and return the words a second. The peak is that of the largest process."""
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(*map(json.dumps, texts), sep="\n", file=file, flush=True)
+        child = subprocess.Popen(
+            [sys.executable, "-c", _TIMED.format(load=load), file.name],
+            cwd=tree,
+            env=os.environ | {"PYTHONPATH": str(tree), "OMP_NUM_THREADS": "1"},
+            stdout=subprocess.PIPE,
+            preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]),
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{label}: failed")
+    words = sum(len(text.split()) for text in texts)
+    rate = words / float(child.stdout.read())
+    print(
+        f"{label:34}{words:10,} words {rate:8,.0f} a second  peak {usage.ru_maxrss / 1000:,.0f} MB",
+        flush=True,
+    )
+    return rate
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--ner", default=DEFAULT_NER)
-    parser.add_argument("--index", type=Path, help="the index of a user's gazetteers")
-    parser.add_argument("--documents", type=int, default=200)
-    parser.add_argument("--book", action="store_true", help="time the corpus as one text instead")
+    parser.add_argument("--against", type=Path, help="a checkout of another commit")
+    parser.add_argument("--every", type=int, default=8, help="it is given one text in this many")
+    parser.add_argument("--spacy", action="store_true", help="needs en_core_web_sm")
+    parser.add_argument("--times", type=int, default=10, help="copies, for memory and two cores")
     arguments = parser.parse_args()
-    pipeline = Pipeline.open(None, arguments.index, arguments.ner)
-    bare = Stopwatch(pipeline.recogniser.tagger.model, time.perf_counter)
-
-    def whole(texts: Sequence[str]) -> int:
-        documents = (Document(str(number), text) for number, text in enumerate(texts))
-        return sum(len(answers) for _, answers in pipeline.results(documents))
-
-    corpus = list(iter_corpus(arguments.corpus))
-    articles = [document.text for document in corpus]
-    if arguments.book:
-        whole(articles[-20:])
-        for count in (len(articles) // 16, len(articles) // 4, len(articles)):
-            book = "\n\n".join(articles[:count])
-            took, toponyms = seconds(whole, [book])
-            print(
-                f"{len(book):9,} characters, {toponyms:5,} toponyms: {took:5.1f} s, "
-                f"{1e6 * took / len(book):.0f} µs a character"
-            )
-    else:
-        count = arguments.documents
-        short = [message.text for _, message in messages(corpus[count:])][: 8 * count]
-        for label, texts in {"articles": articles[:count], "messages": short}.items():
-            whole([texts.pop()])
-            bare.seconds, bare.tokens = 0.0, 0
-            together, toponyms = seconds(whole, texts)
-            alone, tokens = bare.seconds, bare.tokens
-            print(
-                f"{label}: {tokens:,} tokens, {toponyms:,} toponyms. The model alone "
-                f"{tokens / alone:,.0f} tokens a second; resolved {tokens / together:,.0f}, "
-                f"which is {100 * alone / together:.0f}%"
-            )
-    print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:,.0f} MB")
+    texts = [document.text for document in iter_corpus(arguments.corpus)]
+    ours = _OURS.format("")
+    whole = measure("topolocate", ours, texts)
+    if arguments.against:
+        sample = texts[:: arguments.every]
+        theirs = measure("the other checkout, a sample", ours, sample, arguments.against.resolve())
+        same = measure("topolocate, that sample", ours, sample)
+        print(f"{same / theirs:.1f} times as fast on the sample, {whole / theirs:.1f} on the whole")
+    if arguments.spacy:
+        measure("spaCy, finding names only", _SPACY, texts)
+    if arguments.times:
+        copies = texts * arguments.times
+        one = measure(f"topolocate, {arguments.times} copies", ours, copies)
+        two = measure("  on two cores", _OURS.format(", jobs=2"), copies, cores=2)
+        print(f"two cores give {two / one:.2f} times one")
 
 
 if __name__ == "__main__":

@@ -1,88 +1,55 @@
-"""Score recognition and resolution from raw text, with nothing trained on the corpus tested.
+"""Score raw English news end to end, with nothing trained on the corpus tested.
 
-    topolocate fetch wotr lgl trnews geovirus
-    python benchmarks/raw_text.py WORKSPACE
+    python benchmarks/raw_text.py corpora --ner 'recogniser-no-{}' --model 'resolver-no-{}'
 
-Spans match as in EUPEG: the same string in lower case, and midpoints under 10 characters apart.
+In each folder's name, {} stands for the corpus that was left out. docs/recognition.md says how to
+train the recognisers. Spans match as in EUPEG.
 """
 
 import argparse
 import re
-import shelve
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from accuracy import DEVELOPMENT_FOLDS
-from geopy.distance import geodesic
 
-import topolocate
 from topolocate.models.evaluation.folds import assign_folds
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.recognition.entities import Tags
-from topolocate.models.recognition.messages import STYLES, messages
-from topolocate.models.recognition.recogniser import DEFAULT_NER, Recogniser
-from topolocate.models.recognition.span_classifier import load_trees
 from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
+from topolocate.tasks.evaluation.scoring import match, scored_rows
 from topolocate.tasks.io.files import stem
+from topolocate.tasks.resolve.pipeline import Pipeline, Result
 
-NEWS = ("geovirus", "lgl", "trnews")
-
-Pairs = list[tuple[Document, Document]]  # gold, and found
-
-
-def remember_tags(recogniser: Recogniser, shelf: shelve.Shelf[Tags]) -> None:
-    """Each text is read three times, and the NER model takes nearly all the time."""
-    tag = recogniser.tagger.tag_passages
-
-    def remembering(passages: list[str]) -> list[Tags]:
-        new = [passage for passage in passages if passage not in shelf]
-        shelf.update(zip(new, tag(new), strict=True))
-        return [shelf[passage] for passage in passages]
-
-    recogniser.tagger.tag_passages = remembering
+NEWS = ("lgl", "trnews", "geovirus")
 
 
-def matched(gold: Sequence[Toponym], found: Sequence[Toponym]) -> Iterator[tuple[Toponym, Toponym]]:
-    """Pairs of a gold and a found toponym. Neither is used twice."""
-    free = list(found)
-    for toponym in gold:
-        for other in free:
-            apart = abs(other.start + other.end - toponym.start - toponym.end) / 2
-            if apart < 10 and other.text.lower() == toponym.text.lower():
-                free.remove(other)
-                yield toponym, other
-                break
+def lower_cased(document: Document) -> Document:
+    """No character moves: "İ" would become two."""
+    return replace(document, text="".join(letter.lower()[0] for letter in document.text))
 
 
-def recognised(recogniser: Recogniser, gold: list[Document]) -> Pairs:
-    found = recogniser.recognise([replace(document, toponyms=None) for document in gold])
-    return list(zip(gold, found, strict=True))
+def answered(pipeline: Pipeline, corpus: Sequence[Document]) -> list[Result]:
+    results = pipeline.results(replace(document, toponyms=None) for document in corpus)
+    return [(document, answers) for document, (_, answers) in zip(corpus, results, strict=True)]
 
 
-def resolved(documents: Pairs, model: Path) -> Pairs:
-    rows = topolocate.load(model).resolve(found for _, found in documents)
-    points = {(r["doc_id"], r["start"]): {"lat": r["lat"], "lon": r["lon"]} for r in rows}
-    return [
-        (gold, replace(d, toponyms=tuple(replace(t, **points[d.id, t.start]) for t in d.toponyms)))
-        for gold, d in documents
-    ]
-
-
-def report(label: str, documents: Pairs) -> None:
-    pairs = [pair for gold, found in documents for pair in matched(gold.toponyms, found.toponyms)]
-    gold = [toponym for document, _ in documents for toponym in document.toponyms]
-    found = [toponym for _, document in documents for toponym in document.toponyms]
+def report(label: str, results: Iterable[Result]) -> None:
+    gold = found = matched = 0
+    rows, gazetteer = [], Gazetteer.open()
+    for document, answers in results:
+        gold, found = gold + len(document.toponyms), found + len(answers)
+        matched += sum(map(bool, match(list(document.toponyms), answers)))
+        rows += scored_rows(document, answers, gazetteer)
     line = (
-        f"{label:32}{len(gold):5} gold  precision {100 * len(pairs) / len(found):.1f}  recall "
-        f"{100 * len(pairs) / len(gold):.1f}  F1 {200 * len(pairs) / (len(gold) + len(found)):.1f}"
+        f"{label:22}precision {100 * matched / found:.1f}  recall {100 * matched / gold:.1f}  "
+        f"F1 {200 * matched / (gold + found):.1f}"
     )
-    if any(toponym.located for toponym in found):
-        points = (((a.lat, a.lon), (b.lat, b.lon)) for a, b in pairs if a.located and b.located)
-        near = sum(geodesic(a, b).km <= 161 for a, b in points)
-        located = sum(toponym.located for toponym in gold)
-        line += f"  found and within 161 km {100 * near / located:.1f} of {located} located"
+    if rows:
+        right, near = sum(r["right"] for r in rows), sum(r["error_km"] <= 161 for r in rows)
+        line += f"  found and right {100 * right / len(rows):.1f}"
+        line += f"  found and within 161 km {100 * near / len(rows):.1f}"
     print(line, flush=True)
 
 
@@ -95,45 +62,25 @@ def written_messages() -> Iterator[Document]:
         yield Document(str(number), re.sub(r"[][]", "", line), tuple(toponyms))
 
 
-def hybrid_without(name: str, workspace: Path) -> Path:
-    others = [other for other in (*NEWS, "wotr") if other != name]
-    summary = topolocate.run(
-        workspace, corpora=name, experiments="hybrid", train_on=others, prefect=False
-    )
-    if not summary.ok:
-        raise SystemExit(summary.failures)
-    return workspace / "results" / name / "hybrid" / "model"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("workspace", type=Path, help="with wotr and the news corpora")
-    parser.add_argument("--ner", default=DEFAULT_NER)
-    parser.add_argument("--spans-only", action="store_true", help="do not resolve")
+    parser.add_argument("corpora", type=Path, help=f"a folder that holds {', '.join(NEWS)}")
+    parser.add_argument("--ner", required=True, help="the recognisers' folders")
+    parser.add_argument("--model", required=True, help="the resolvers' folders")
+    parser.add_argument("--only", nargs="+", choices=NEWS, default=NEWS)
     arguments = parser.parse_args()
-    workspace = arguments.workspace
-    sources = {stem(path): path for path in (workspace / "corpora").iterdir()}
-    corpora = {name: list(iter_corpus(sources[name])) for name in NEWS}
-
-    recogniser = Recogniser(Gazetteer.open(), arguments.ner)
-    styled: dict[str, Pairs] = {style: [] for style in STYLES}
-    with shelve.open(str(workspace / f"tags-{Path(arguments.ner).name}")) as shelf:
-        remember_tags(recogniser, shelf)
-        for name, gold in corpora.items():
-            recogniser.learn([corpus for other, corpus in corpora.items() if other != name])
-            documents = recognised(recogniser, gold)
-            if not arguments.spans_only:
-                documents = resolved(documents, hybrid_without(name, workspace))
-            report(name, documents)
-            folds = zip(documents, assign_folds(gold, 10), strict=True)
-            report("  outside folds 1-3", [d for d, fold in folds if fold not in DEVELOPMENT_FOLDS])
-            styles, sentences = zip(*messages(gold), strict=True)
-            for style, pair in zip(styles, recognised(recogniser, list(sentences)), strict=True):
-                styled[style].append(pair)
-        for style, documents in styled.items():
-            report(f"sentences, {style}", documents)
-        recogniser.trees = load_trees()
-        report("messages.txt, shipped trees", recognised(recogniser, list(written_messages())))
+    sources = {stem(path): path for path in arguments.corpora.iterdir()}
+    for name in arguments.only:
+        pipeline = Pipeline.open(
+            Path(arguments.model.format(name)), None, arguments.ner.format(name)
+        )
+        corpus = list(iter_corpus(sources[name]))
+        report(name, results := answered(pipeline, corpus))
+        folds = zip(results, assign_folds(corpus, 10), strict=True)
+        report("  outside folds 1-3", (r for r, fold in folds if fold not in DEVELOPMENT_FOLDS))
+        report("  in lower case", answered(pipeline, [lower_cased(d) for d in corpus]))
+    shipped = Pipeline.open(None, None, None)
+    report("messages.txt, shipped", answered(shipped, list(written_messages())))
 
 
 if __name__ == "__main__":

@@ -44,13 +44,18 @@ class Result:
 def wire(setup: Setup, experiment: Experiment) -> Result:
     corpus = setup.corpus
     label = f"{corpus.name}/{experiment.name}"
-    others = _other_corpora(setup)
+    spans = experiment.family.recognises
+    others = _other_corpora(setup, spans)
     if setup.transfer:
-        test = Part(corpus, whole_test.job(corpus.name, corpus=corpus.job))
+        test = Part(
+            corpus, whole_test.job(corpus.name, corpus=corpus.job, name=corpus.name, spans=spans)
+        )
         trials, tests = [Trial(label, others)], [test]
     else:
         whole = Part(corpus, corpus.job)
-        splits = [whole.split(corpus.name, fold, setup.folds) for fold in range(setup.folds)]
+        splits = [
+            whole.split(corpus.name, fold, setup.folds, spans=spans) for fold in range(setup.folds)
+        ]
         tests = [test for _, test in splits]
         trials = [
             Trial(f"{label} fold {fold}" if setup.folds > 1 else label, [train, *others])
@@ -89,7 +94,7 @@ def wire(setup: Setup, experiment: Experiment) -> Result:
     return Result(corpus, experiment, evaluation, models[-1])
 
 
-def _other_corpora(setup: Setup) -> list[Part]:
+def _other_corpora(setup: Setup, spans: bool) -> list[Part]:
     tested = setup.corpus
     return [
         Part(
@@ -99,6 +104,7 @@ def _other_corpora(setup: Setup) -> list[Part]:
                 corpus=other.job,
                 name=other.name,
                 other=tested.job,
+                spans=spans,
             ),
         )
         for other in setup.train_on

@@ -1,153 +1,112 @@
-"""A pretrained token classifier, run over texts of any length."""
+"""Run our own network over a text of any length, with onnxruntime."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+import logging
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
-import torch
-import transformers
+import onnxruntime
+import regex
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
-from topolocate.models import hub
-from topolocate.models.encoders.encoder import run_sorted
-from topolocate.models.encoders.transformer import has_bfloat16
-from topolocate.models.recognition.entities import COLUMNS, Tags
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.recognition import words as w
+from topolocate.models.recognition.decoding import Reading, choose, readings
+from topolocate.models.recognition.features import Found, NameFinder, piece_inputs, word_features
+from topolocate.models.recognition.labels import GRAPH, TOKENIZER
+from topolocate.models.recognition.words import Splitter, Word
 from topolocate.schemas.errors import ModelError
+from topolocate.schemas.records import Toponym
 
-#: Longer passages cost more for each token, and NER models are trained on sentences.
-PASSAGE_CHARACTERS = 800
-_STEP = 8  # of the widths to which rows are padded
+log = logging.getLogger("topolocate")
 
-_KINDS = {
-    "place": ("LOC", "GPE", "LOCATION"),
-    "person": ("PER", "PERSON", "PERS"),
-    "organisation": ("ORG", "ORGANIZATION", "ORGANISATION", "FAC"),
-    "other": ("MISC", "NORP"),
-}
-# Where to cut a passage, best first: a paragraph, a sentence (not "St. Louis"), a word.
-_BREAKS = [
-    re.compile(pattern, re.DOTALL)
-    for pattern in (
-        r".*\n\s*\n",
-        r".*(?:[^\W\dA-Z]{4}[.!?][\"'”’)]?\s|[。！？])",
-        r".*[^\W\dA-Z]\s(?=[a-z])",
-        r".*\s",
-    )
-]
+#: The most pieces that the network reads at once.
+PASSAGE = 110
+_UNREADABLE = regex.compile(rf"[\p{{L}}--[{w.SCRIPTS}]]{{3,}}", regex.VERSION1)
 
 
-def passages(text: str) -> Iterator[tuple[int, str]]:
-    """Cut a text into pieces that the model reads one at a time, each with its offset."""
-    start = 0
-    while start < len(text):
-        end = start + PASSAGE_CHARACTERS
-        if end < len(text):
-            cuts = (b.match(text, start + PASSAGE_CHARACTERS // 2, end) for b in _BREAKS)
-            end = next((cut.end() for cut in cuts if cut), end)
-        yield start, text[start:end]
-        start = end
+def _cut_quality(words: Sequence[Word], at: int) -> int:
+    """How well a passage may end before this word: never inside a name, if it can be helped."""
+    before, word = words[at - 1], words[at]
+    long_word = words[at - 2].end - words[at - 2].start > 3 and words[at - 2].shape != w.TITLE
+    if (
+        word.gap == w.BLOCK
+        or before.form in "。！？!?"
+        or (before.form == "." and long_word and word.gap)
+    ):
+        return 3
+    if word.gap == w.LINE or before.form in ",，、;":
+        return 2
+    return before.shape == word.shape == w.LOWER
 
 
-def _columns(labels: dict[int, str]) -> NDArray[np.float32]:
-    """A matrix that sums the probabilities of a model's own labels into `COLUMNS`."""
-    matrix = np.zeros((len(labels), len(COLUMNS)), np.float32)
-    for index, label in labels.items():
-        position, _, name = label.upper().rpartition("-")
-        kind = next((kind for kind, names in _KINDS.items() if name in names), None)
-        if kind:
-            matrix[index, COLUMNS.index(kind)] = 1
-            matrix[index, COLUMNS.index("begins")] = position in ("B", "S", "U")
-    return matrix
+def passages(words: Iterable[Word]) -> Iterator[list[Word]]:
+    passage: list[Word] = []
+    pieces = 0
+    for word in words:
+        passage.append(word)
+        pieces += len(word.pieces)
+        if pieces > PASSAGE:
+            places = range(len(passage) - 1, len(passage) // 3, -1)
+            cut = max(places, key=lambda at: _cut_quality(passage, at))
+            yield passage[:cut]
+            passage = passage[cut:]
+            pieces = sum(len(word.pieces) for word in passage)
+    if passage:
+        yield passage
 
 
 class Tagger:
-    """Any Hugging Face token classifier with a label for places: a name on the hub, or a folder."""
-
-    def __init__(self, source: str) -> None:
-        self.tokenizer = hub.tokenizer(source)
-        config = hub.pretrained(transformers.AutoConfig, source)
-        self._columns = _columns(config.id2label)
-        if not self._columns[:, COLUMNS.index("place")].any():
-            labels = ", ".join(list(config.id2label.values())[:6])
-            raise ModelError(
-                f'The NER model "{source}" has no label for places (it has {labels}). '
-                "Choose a token-classification model with a LOC or GPE label."
+    def __init__(self, folder: Path, gazetteer: Gazetteer) -> None:
+        options = onnxruntime.SessionOptions()
+        # Passages are too short to share among threads. More cores take more processes.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False  # it would keep a plan for each length
+        options.log_severity_level = 4
+        try:
+            self._splitter = Splitter(Tokenizer.from_file(str(folder / TOKENIZER)))
+            self._session = onnxruntime.InferenceSession(
+                folder / GRAPH, options, ["CPUExecutionProvider"]
             )
-        positions = getattr(config, "max_position_embeddings", None) or 512
-        # RoBERTa's positions start at 2.
-        self._max_tokens = min(self.tokenizer.model_max_length, positions - 2, 512)
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self.batch_tokens = 16_384 if self._device == "cuda" else 1024
-        model = hub.pretrained(transformers.AutoModelForTokenClassification, source)
-        precision = torch.bfloat16 if has_bfloat16(self._device) else torch.float32
-        self.model = model.to(self._device, precision).eval()
-        self.rarity = lru_cache(maxsize=2**17)(self._rarity)
+        except Exception as error:  # neither library has a class of its own for all of them
+            raise ModelError(
+                f"{folder}: the recogniser is incomplete or damaged ({error}). "
+                "Copy the whole folder, or train it again."
+            ) from error
+        self._finder = NameFinder(gazetteer)
+        self._warned: set[str] = set()
 
-    def _rarity(self, word: str) -> tuple[int, int]:
-        """How many pieces the word takes, then its rarest piece's rank. Less is more common.
+    def probabilities(self, words: Sequence[Word], matches: Sequence[Found]) -> NDArray[np.float32]:
+        """A row for each word of a passage, and a column for each label."""
+        pieces, features, firsts = piece_inputs(words, word_features(words, matches))
+        [output] = self._session.run(None, {"ids": pieces[None], "feature_ids": features[None]})
+        return output[0, firsts]
 
-        Vocabularies are built from the commonest strings down, so this orders the spellings of a
-        word by frequency, in the model's own language: "nice" before "Nice", "Denver" before
-        "denver".
-        """
-        ids = self.tokenizer.backend_tokenizer.encode(f" {word}", add_special_tokens=False).ids
-        return len(ids), max(ids, default=0)
+    def readings(self, text: str) -> Iterator[Reading]:
+        for words in passages(self._splitter.split(text)):
+            matches = self._finder.matches(words)
+            yield from readings(words, matches, self.probabilities(words, matches))
 
-    def tag(self, texts: Sequence[str]) -> list[Tags]:
-        """The tokens of each text, and what the model makes of them."""
-        pieces = [list(passages(text)) for text in texts]
-        distinct = list(dict.fromkeys(piece for cut in pieces for _, piece in cut))
-        tagged = dict(zip(distinct, self.tag_passages(distinct), strict=True))
-        return [Tags.joined([(start, tagged[piece]) for start, piece in cut]) for cut in pieces]
+    def toponyms(self, text: str) -> list[Toponym]:
+        self._warn_of_script(text)
+        return [
+            Toponym(m.start, m.end, text[m.start : m.end], mention=m.kind)
+            for m in choose(text, list(self.readings(text)))
+        ]
 
-    def tag_passages(self, texts: list[str]) -> list[Tags]:
-        if not texts:
-            return []
-        encodings = self.tokenizer(
-            texts,
-            truncation=True,
-            max_length=self._max_tokens,
-            return_overflowing_tokens=True,  # a passage of Chinese or of symbols takes several rows
-            return_offsets_mapping=True,
-            split_special_tokens=True,  # "[SEP]" in a user's text is text
-        )
-        ids = encodings["input_ids"]
-        probabilities = dict(self.run(ids))
-        rows: list[list[tuple[int, Tags]]] = [[] for _ in texts]
-        for row, text in enumerate(encodings["overflow_to_sample_mapping"]):
-            starts, ends = np.array(encodings["offset_mapping"][row], np.int64).reshape(-1, 2).T
-            real = ends > starts
-            rows[text].append((0, Tags(ends[real], probabilities[row][real])))
-        return [Tags.joined(parts) for parts in rows]
-
-    def run(self, rows: list[list[int]]) -> Iterator[tuple[int, NDArray[np.float32]]]:
-        """Each row's index and `COLUMNS`, in any order.
-
-        Padding changes how sums are rounded, by up to 0.03 of a probability in bfloat16. So a row
-        is padded to a width that depends on itself alone, whatever else is in its batch.
-        """
-        by_width = defaultdict(list)
-        for index, row in enumerate(rows):
-            by_width[min((len(row) // _STEP + 1) * _STEP, self._max_tokens)].append(index)
-        for width, group in by_width.items():
-            forward = partial(self._forward, [rows[index] for index in group], width)
-            for at, output in run_sorted([width] * len(group), self.batch_tokens, forward):
-                yield group[at], output
-
-    def _forward(
-        self, group: list[list[int]], width: int, batch: list[int]
-    ) -> list[NDArray[np.float32]]:
-        rows = [group[index] for index in batch]
-        lengths = np.array([len(row) for row in rows])
-        mask = np.arange(width) < lengths[:, None]
-        ids = np.full(mask.shape, self.tokenizer.pad_token_id or 0)
-        ids[mask] = np.concatenate(rows)
-        with torch.inference_mode():
-            logits = self.model(
-                input_ids=torch.from_numpy(ids).to(self._device),
-                attention_mask=torch.from_numpy(mask).long().to(self._device),
-            ).logits
-            padded = logits.float().softmax(-1).cpu().numpy() @ self._columns
-        return [row[:length] for row, length in zip(padded, lengths, strict=True)]
+    def _warn_of_script(self, text: str) -> None:
+        """Once for each script. A Greek letter or a quoted word is not text in that script."""
+        runs = [] if text.isascii() else _UNREADABLE.findall(text)
+        if sum(map(len, runs)) < min(len(text) / 8, 100) or not runs:
+            return
+        script = unicodedata.name(max(runs, key=len)[0], "this").split()[0].title()
+        if script not in self._warned:
+            self._warned.add(script)
+            log.warning(
+                "The recogniser cannot read the %s script, and will miss place names in it. "
+                "Mark their spans, or give --ner a model for that language.",
+                script,
+            )

@@ -89,7 +89,7 @@ def read_corpus(out: Path, *, source: Path) -> None:
     ledger = Ledger()
     counts = Counter(documents=0, toponyms=0, located=0, words=0, sentences=0)
     vocabulary: set[str] = set()
-    labels: set[str] = set()
+    labels: tuple[set[str], set[str]] = set(), set()  # of documents without and with points
     splits: dict[Split | None, str] = {}  # and a document of each
 
     def counted(documents: Iterable[Document]) -> Iterator[Document]:
@@ -101,8 +101,8 @@ def read_corpus(out: Path, *, source: Path) -> None:
             counts["sentences"] += 1 + len(_SENTENCE_BREAK.findall(document.text))
             vocabulary.update(re.findall(r"\w+", document.text.lower()))
             splits.setdefault(document.split, document.id)
-            if located:
-                labels.add(document.labels)
+            if toponyms:
+                labels[bool(located)].add(document.labels)
             yield replace(document, toponyms=toponyms)
 
     documents = progress(f"read {stem(source)}", iter_corpus(source, ledger), unit="doc")
@@ -112,7 +112,7 @@ def read_corpus(out: Path, *, source: Path) -> None:
             f"{source}: {ledger.unusable:,} of {ledger.unusable + counts['toponyms']:,} spans do "
             f"not fit their text: too many to drop. The first is at {ledger.first_unusable}"
         )
-    if not counts["located"]:
+    if not counts["toponyms"]:
         raise _unlocated(source)
     if ledger.doubts > counts["toponyms"] / 2:
         raise InputError(
@@ -131,7 +131,7 @@ def read_corpus(out: Path, *, source: Path) -> None:
             **counts,
             "vocabulary": len(vocabulary),
             # A mixture is only as trustworthy as its weakest part.
-            "labels": next(name for name in ("machine", "model", "human") if name in labels),
+            "labels": min(labels[1] or labels[0], key=("machine", "model", "human").index),
             "has_split": splits.keys() == {"train", "test"},
             "dropped": dict(sorted(ledger.dropped.items())),
             "repaired": dict(sorted(ledger.repaired.items())),

@@ -33,6 +33,10 @@ from topolocate.tasks.io.store import (
 )
 
 LIBRARIES = ("topolocate", "keras", "tensorflow", "torch", "transformers", "lightgbm", "geopy")
+SEEN_BY_SHIPPED = (
+    "The shipped recogniser and resolver learnt from WOTR, LGL, TR-News, GeoVirus and the corpora "
+    "in the manual's credits. On those, these scores read high."
+)
 
 
 class Fold(TypedDict):
@@ -113,6 +117,7 @@ def evaluate(
         answered = [pair for fold in folds for pair in _answered(corpus, fold)]
         metrics["recognition"] = recognition(answered, metrics)
         metrics["span_errors"] = span_errors(answered)
+        notes.append(SEEN_BY_SHIPPED)
     if classes:
         metrics |= class_scores(table)
         if "classes" not in metrics:

@@ -38,8 +38,10 @@ class Part:
     corpus: Corpus
     documents: Job | Output  # a corpus folder
 
-    def split(self, label: str, fold: int, folds: int, salt: str = "") -> tuple["Part", "Part"]:
-        """The training part and the test part of one fold."""
+    def split(
+        self, label: str, fold: int, folds: int, salt: str = "", spans: bool = False
+    ) -> tuple["Part", "Part"]:
+        """The training part and the test part of one fold. With `spans`, they need no points."""
         from topolocate.tasks.evaluation.split import split_corpus
 
         job = split_corpus.job(
@@ -49,6 +51,7 @@ class Part:
             fold=fold,
             folds=folds,
             salt=salt,
+            spans=spans,
         )
         return Part(self.corpus, job / "train"), Part(self.corpus, job / "test")
 

@@ -11,7 +11,7 @@ from topolocate.tasks.families.family import Family
 from topolocate.tasks.io.store import batched, read_documents, read_json, write_answers
 
 #: Each is a module of this folder, and the `family` of a saved model.json.
-NAMES = ("hybrid", "network", "classifier", "lookup", "population")
+NAMES = ("hybrid", "network", "classifier", "lookup", "population", "recogniser")
 
 DATA = Path(__file__).parents[2] / "models" / "data"
 SHIPPED = DATA / "hybrid"

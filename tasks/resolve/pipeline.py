@@ -30,7 +30,7 @@ from topolocate.tasks.resolve.outputs import write_results
 Result = tuple[Document, list[Prediction]]
 Idle = Callable[[], bool] | None
 
-#: A batch is closed at either limit: enough to fill the NER model, little enough to stream.
+#: A batch is closed at either limit: enough to keep a process busy, little enough to stream.
 BATCH_DOCUMENTS = 512
 BATCH_CHARACTERS = 200_000
 
@@ -85,7 +85,7 @@ class Pipeline:
         if gazetteer is None and (folder / "gazetteer").is_dir():
             gazetteer = folder / "gazetteer"
         self.gazetteer = Gazetteer.open(gazetteer)
-        self.recogniser = Recogniser(self.gazetteer, *[ner] if ner else [])
+        self.recogniser = Recogniser(self.gazetteer, ner)
         self.model = load_model(folder, self.gazetteer)
         self._family = read_json(folder / "model.json")["family"]
         self._area = lru_cache(maxsize=4096)(partial(read_area, gazetteer=self.gazetteer))
