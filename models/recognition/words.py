@@ -33,7 +33,8 @@ _TOKEN = regex.compile(
     rf"|(?P<sign>{_ENTITY}|\S\p{{M}}*+)",
     regex.VERSION1,
 )
-_BREAKS = regex.compile(_BREAK)
+#: Left out of a word's form: those, and Arabic's stretching stroke and optional vowel points.
+_SILENT = regex.compile(rf"{_BREAK}|[\u0640\u064b-\u0652]")
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\d+")
 
 SHAPES = ("lower", "title", "upper", "mixed", "number", "sign", "caseless", "unspaced", "link")
@@ -83,7 +84,7 @@ class Splitter:
     def _read_word(self, written: str) -> tuple[str, int, tuple[int, ...]]:
         form = written
         if not (form.isascii() and form.isalpha()):
-            form = unicodedata.normalize("NFKC", _BREAKS.sub("", html.unescape(form)) or form)
+            form = unicodedata.normalize("NFKC", _SILENT.sub("", html.unescape(form)) or form)
         shape = _shape(form)
         # A word in capitals would fall into single letters. Its shape still tells the network.
         spelling = form.title() if shape == UPPER and len(form) > 3 else form
