@@ -1,7 +1,9 @@
 """From the probabilities of each word's labels to the spans of a text."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,21 @@ from topolocate.models.recognition.labels import KINDS
 from topolocate.models.recognition.words import Word
 from topolocate.schemas.records import MentionKind
 
-#: The least score of a toponym, and how much of it comes from the name's other mentions.
-THRESHOLD, SHARED = 0.4, 0.4
-#: How much a span that the gazetteer lacks counts, in its score and against its rivals.
-UNKNOWN, RIVAL = 0.8, 0.5
+#: A logistic regression on what the network cannot see, which scripts/fit_spans.py fits.
+WEIGHTS = {
+    "bias": -2.12,
+    "odds": 0.16,  # the network's, as a logarithm
+    "mean_odds": 0.27,  # of this name in the whole text
+    "best_odds": 0.4,
+    "known": 0.88,  # to the gazetteer, as written
+    "size": 0.69,
+    "words": 1.24,  # more than one
+    "demonym": 1.28,
+    "capital_beside": -0.42,
+}
+THRESHOLD = 0.4
+#: How much a span that the gazetteer lacks counts against one that it overlaps.
+_UNKNOWN = 0.5
 _LEAST = 0.02
 _LONGEST = 12  # words
 _USERS = 100  # a user's own name beats any other reading, and a longer one a shorter
@@ -29,7 +42,8 @@ class Reading(NamedTuple):
     end: int
     kind: MentionKind
     rank: float  # among those that overlap
-    score: float
+    probability: float
+    clues: tuple[float, ...]  # those of `WEIGHTS` from "known" on
 
 
 def _is_users(words: Sequence[Word], found: Found, inside: Sequence[float]) -> bool:
@@ -61,8 +75,19 @@ def readings(
     continues = [*probabilities[:, 2::2].sum(1).tolist(), 0.0, 0.0]
     known = {(found.first, found.last): found for found in matches}
 
-    def kind(first: int, last: int) -> MentionKind:
-        return KINDS[by_kind[first : last + 1].sum(0).argmax()]
+    def reading(first: int, last: int, stop: int, probability: float) -> Reading:
+        kind = KINDS[by_kind[first : last + 1].sum(0).argmax()]
+        found = known.get((first, last))
+        size = found.entry.size / 10 if found and not found.entry.inflected else 0
+        beside = sum(
+            words[at].shape == w.TITLE and words[gap].gap == w.SPACE
+            for at, gap in ((first - 1, first), (stop + 1, stop + 1))
+            if 0 <= at < len(words)
+        )
+        several = any(word.gap for word in words[first + 1 : last + 1])
+        clues = size > 0, size, several, kind == "demonym", beside
+        rank = probability * (1 if found else _UNKNOWN)
+        return Reading(words[first].start, words[stop].end, kind, rank, probability, clues)
 
     for first in (at for at, p in enumerate(inside) if p > _LEAST):
         if words[first].shape in (w.SIGN, w.LINK):
@@ -87,16 +112,20 @@ def readings(
             ):
                 exact = share * max(1 - continues[stop + 1] / inside[last], _LEAST)
                 mean = sum(inside[first : last + 1]) / (last + 1 - first)
-                rank, score = (mean * exact * (1 if found else x) for x in (RIVAL, UNKNOWN))
-                yield Reading(words[first].start, words[stop].end, kind(first, last), rank, score)
+                yield reading(first, last, stop, mean * exact)
     for found in matches:
         if _is_users(words, found, inside):
             start, end = words[found.first].start, words[found.last].end
-            yield Reading(start, end, "name", _USERS + end - start, _USERS)
+            yield Reading(start, end, "name", _USERS + end - start, 1, (0,) * 5)
 
 
-def choose(text: str, readings: Iterable[Reading]) -> list[Reading]:
-    """The likeliest spans that do not overlap. A name tends to mean one thing in a text."""
+def _log_odds(probability: float) -> float:
+    held = min(max(probability, 0.005), 0.995)
+    return math.log(held / (1 - held))
+
+
+def weighed(text: str, readings: Iterable[Reading]) -> Iterator[tuple[Reading, tuple[float, ...]]]:
+    """The likeliest spans that do not overlap, each with a value for each of `WEIGHTS`."""
     taken = bytearray(len(text))
     by_name: dict[str, list[Reading]] = defaultdict(list)
     for reading in sorted(readings, key=lambda reading: -reading.rank):
@@ -104,8 +133,16 @@ def choose(text: str, readings: Iterable[Reading]) -> list[Reading]:
         if taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
             by_name[text[start:end].lower()].append(reading)
-    chosen = []
     for own in by_name.values():
-        mean = sum(min(reading.score, 1) for reading in own) / len(own)
-        chosen += [r for r in own if (1 - SHARED) * r.score + SHARED * mean > THRESHOLD]
-    return sorted(chosen)
+        probabilities = [reading.probability for reading in own]
+        shared = _log_odds(sum(probabilities) / len(own)), _log_odds(max(probabilities))
+        yield from ((r, (1, _log_odds(r.probability), *shared, *r.clues)) for r in own)
+
+
+def choose(text: str, readings: Iterable[Reading]) -> list[Reading]:
+    least = _log_odds(THRESHOLD)
+    return sorted(
+        reading
+        for reading, values in weighed(text, readings)
+        if reading.rank > _USERS or sum(map(mul, WEIGHTS.values(), values)) > least
+    )

@@ -7,7 +7,6 @@ import pytest
 from geopy.distance import geodesic
 
 import topolocate
-from topolocate.schemas.errors import HubUnreachable
 
 CASES = Path(__file__).parents[4] / "shared" / "cases" / "cases.jsonl"
 SHARED = CASES.read_text("utf-8").splitlines() if CASES.exists() else []
@@ -15,12 +14,7 @@ SHARED = CASES.read_text("utf-8").splitlines() if CASES.exists() else []
 
 @pytest.fixture(scope="module")
 def resolver():
-    resolver = topolocate.load()
-    try:
-        resolver.resolve("Oslo")
-    except HubUnreachable as error:
-        pytest.skip(str(error))
-    return resolver
+    return topolocate.load()
 
 
 def is_near(row, point):
