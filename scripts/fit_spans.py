@@ -2,8 +2,8 @@
 
     python scripts/fit_spans.py DATA recogniser-no-lgl
 
-They are fitted on texts that this recogniser has not seen, and that no published figure rests on
-alone: LGL's development folds, and the held-out parts of some corpora in other languages.
+They are fitted on texts that this recogniser has not seen, and that are scored apart or not at
+all: LGL's development folds, and the held-out parts of a few other corpora.
 """
 
 import argparse
@@ -20,6 +20,8 @@ from topolocate.models.recognition.tagger import Tagger
 from topolocate.tasks.corpora.read import iter_corpus
 
 OTHERS = ("uner-da", "uner-de", "uner-ru", "wikigold-en")
+#: Most of the texts are English news, so the weights go a quarter of the way back to these.
+PLAIN = {"odds": 0.5, "mean_odds": 0.5}
 
 
 def main() -> None:
@@ -45,7 +47,8 @@ def main() -> None:
         if reading.kind in kinds
     ]
     fitted = LogisticRegression(fit_intercept=False, max_iter=500).fit(*zip(*rows, strict=True))
-    print(dict(zip(WEIGHTS, fitted.coef_[0].round(2).tolist(), strict=True)))
+    weights = zip(WEIGHTS, fitted.coef_[0].round(2).tolist(), strict=True)
+    print({name: round(0.75 * own + 0.25 * PLAIN.get(name, 0), 2) for name, own in weights})
 
 
 if __name__ == "__main__":

@@ -17,15 +17,15 @@ from topolocate.schemas.records import MentionKind
 
 #: A logistic regression on what the network cannot see, which scripts/fit_spans.py fits.
 WEIGHTS = {
-    "bias": -2.12,
-    "odds": 0.16,  # the network's, as a logarithm
-    "mean_odds": 0.27,  # of this name in the whole text
-    "best_odds": 0.4,
-    "known": 0.88,  # to the gazetteer, as written
-    "size": 0.69,
-    "words": 1.24,  # more than one
-    "demonym": 1.28,
-    "capital_beside": -0.42,
+    "bias": -1.59,
+    "odds": 0.24,  # the network's, as a logarithm
+    "mean_odds": 0.33,  # of this name in the whole text
+    "best_odds": 0.3,
+    "known": 0.66,  # to the gazetteer, as written
+    "size": 0.52,
+    "words": 0.93,  # more than one
+    "demonym": 0.96,
+    "capital_beside": -0.32,
 }
 THRESHOLD = 0.4
 #: How much a span that the gazetteer lacks counts against one that it overlaps.

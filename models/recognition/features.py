@@ -32,7 +32,7 @@ START, END = 0, 2  # pieces
 _HOWS = ("name", "alternate", "abbreviation", "demonym")
 _LONGEST = 12  # words
 _INSIDE_NAMES = frozenset("-‐‑–.'’&・·")
-_USER_SIZE = 11
+_USER_SIZE, _LARGE = 11, 10
 
 
 class Namesakes(NamedTuple):
@@ -99,6 +99,10 @@ class NameFinder:
             if other and (entry is None or (other.size > entry.size + 3 and not entry.user)):
                 return other
         return entry
+
+    def is_large(self, name: str) -> bool:
+        entry = self.entry(name, False)
+        return entry is not None and entry.size >= _LARGE
 
     def _from(self, words: Sequence[Word], first: int) -> Iterator[Found]:
         """The names that start at one word."""

@@ -60,6 +60,7 @@ def passages(words: Iterable[Word]) -> Iterator[list[Word]]:
 
 class Tagger:
     def __init__(self, folder: Path, gazetteer: Gazetteer) -> None:
+        self._finder = NameFinder(gazetteer)
         options = onnxruntime.SessionOptions()
         # Passages are too short to share among threads. More cores take more processes.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -67,7 +68,7 @@ class Tagger:
         options.enable_mem_pattern = False  # it would keep a plan for each length
         options.log_severity_level = 4
         try:
-            self._splitter = Splitter(Tokenizer.from_file(str(folder / TOKENIZER)))
+            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
             self._session = onnxruntime.InferenceSession(
                 folder / GRAPH, options, ["CPUExecutionProvider"]
             )
@@ -76,7 +77,7 @@ class Tagger:
                 f"{folder}: the recogniser is incomplete or damaged ({error}). "
                 "Copy the whole folder, or train it again."
             ) from error
-        self._finder = NameFinder(gazetteer)
+        self._splitter = Splitter(tokenizer, self._finder.is_large)
         self._warned: set[str] = set()
 
     def probabilities(self, words: Sequence[Word], matches: Sequence[Found]) -> NDArray[np.float32]:

@@ -2,7 +2,7 @@
 
 import html
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -74,10 +74,15 @@ def _gap(between: str) -> int:
 
 
 class Splitter:
-    """`tokenizer` is a bare unigram model, in which "▁" starts a word."""
+    """`tokenizer` is a bare unigram model, in which "▁" starts a word.
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._model = tokenizer.model
+    `is_large` tells the name of a large place, which is kept whole at the end of a hashtag.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, is_large: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._model, self._is_large = tokenizer.model, is_large
         self._space = tokenizer.token_to_id("▁")
         self._read = lru_cache(maxsize=2**16)(self._read_word)
 
@@ -104,10 +109,11 @@ class Splitter:
         yield Word(start, start + 1, "#", SIGN, gap, self._read("#")[2])
         spans = [part.span() for part in _HASHTAG_PART.finditer(tag)]
         if tag.islower() and tag[1:].isalpha():
+            name = next((at for at in range(1, len(tag) - 4) if self._is_large(tag[at:])), len(tag))
             cuts = [0]
-            for piece in self._model.tokenize("▁" + tag[1:]):
+            for piece in self._model.tokenize("▁" + tag[1:name]):
                 cuts.append(cuts[-1] + len(piece.value))
-            spans = list(pairwise(sorted({1, *cuts[1:]})))
+            spans = list(pairwise(sorted({1, *cuts[1:], len(tag)})))
         for first, last in spans:
             form, shape, pieces = self._read(tag[first:last])
             yield Word(start + first, start + last, form, shape, HASHTAG, pieces)
