@@ -24,7 +24,9 @@ log = logging.getLogger("topolocate")
 
 #: The most pieces that the network reads at once.
 PASSAGE = 110
-_UNREADABLE = regex.compile(rf"[\p{{L}}--[{w.SCRIPTS}]]{{3,}}", regex.VERSION1)
+_UNREADABLE = regex.compile(
+    rf"[\p{{L}}--[{w.SCRIPTS}]][[\p{{L}}\p{{M}}]--[{w.SCRIPTS}]]{{2,}}", regex.VERSION1
+)
 
 
 def _cut_quality(words: Sequence[Word], at: int) -> int:
