@@ -12,8 +12,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from accuracy import DEVELOPMENT_FOLDS
-
 from topolocate.models.evaluation.folds import assign_folds
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Toponym
@@ -23,6 +21,8 @@ from topolocate.tasks.io.files import stem
 from topolocate.tasks.resolve.pipeline import Pipeline, Result
 
 NEWS = ("lgl", "trnews", "geovirus")
+#: The recogniser's errors were read in these, and LGL's fitted the weights that keep a span.
+DEVELOPMENT_FOLDS = (1, 2, 3)
 
 
 def lower_cased(document: Document) -> Document:

@@ -28,7 +28,7 @@ _TOKEN = regex.compile(
     rf"|(?P<word>{_LETTERS}(?:{_BREAK}{_LETTERS})*+|\d++)"
     rf"|(?P<unspaced>[{UNSPACED}][{UNSPACED}\p{{M}}]{{0,999}}+)"
     r"|(?P<gap></?(?:[a-z][a-z0-9:]*+|[A-Z][A-Z0-9]*+)(?:\s[^<>=]{0,40}=[^<>]{0,1000}+)?\s?/?>"
-    r"|&nbsp;|&\#160;|\p{C}(?<!\s))"
+    r"|&nbsp;|&\#160;|\p{C}(?<!\s)|[\p{Extended_Pictographic}\p{Emoji_Presentation}]\p{M}*+)"
     rf"|(?P<hashtag>\#(?={_LETTER})(?:{_LETTER}|[\d_]){{1,80}}+)"
     rf"|(?P<sign>{_ENTITY}|\S\p{{M}}*+)",
     regex.VERSION1,
