@@ -56,6 +56,7 @@ class Gazetteer:
 
     def __init__(self, base: Index, extension: Index | None = None) -> None:
         self._base, self._extension = base, extension
+        self.extended = extension is not None
         self._indexes = [base, extension] if extension else [base]
         self._matcher = Matcher(self._indexes)
         self._variants = lru_cache(maxsize=2**14)(self._find_variants)

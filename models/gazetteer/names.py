@@ -13,6 +13,7 @@ _OPTIONAL_MARKS = (
     range(0x05C1, 0x05C3),
     range(0x064B, 0x0660),
     range(0xFE00, 0xFE10),
+    range(0xE0100, 0xE01F0),
 )
 _APOSTROPHES = "'`‘’ʻʼʽʾʿʹ"
 # Letters that Unicode does not take apart.

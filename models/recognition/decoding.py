@@ -73,6 +73,9 @@ def readings(
     inside = by_kind.sum(1).tolist()
     begins = probabilities[:, 1::2].sum(1).tolist()
     continues = [*probabilities[:, 2::2].sum(1).tolist(), 0.0, 0.0]
+    for at, word in enumerate(words):
+        if word.gap == w.BLOCK:  # no name goes on into another cell or paragraph
+            begins[at], continues[at] = inside[at], 0.0
     known = {(found.first, found.last): found for found in matches}
 
     def reading(first: int, last: int, stop: int, probability: float) -> Reading:
@@ -99,11 +102,7 @@ def readings(
         for last in range(first, min(first + _LONGEST, len(words))):
             if last > first:
                 share *= min(continues[last] / inside[last - 1], 1)
-            if (
-                share < _LEAST
-                or inside[last] < _LEAST
-                or (last > first and words[last].gap == w.BLOCK)
-            ):
+            if share < _LEAST or inside[last] < _LEAST:
                 break
             found = known.get((first, last))
             stop = last + bool(found and _takes_stop(words, found))

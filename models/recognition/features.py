@@ -1,6 +1,7 @@
 """What the network sees of each word besides its pieces: its shape, and gazetteer matches."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -32,6 +33,7 @@ START, END = 0, 2  # pieces
 _HOWS = ("name", "alternate", "abbreviation", "demonym")
 _LONGEST = 12  # words
 _INSIDE_NAMES = frozenset("-‐‑–.'’&・·")
+_LETTER = re.compile(r"[^\W\d]")
 _USER_SIZE, _LARGE = 11, 10
 
 
@@ -41,7 +43,7 @@ class Namesakes(NamedTuple):
     size: int  # twice the logarithm of the greatest population, from 1 to 15
     kind: int
     inflected: bool
-    user: bool
+    user: str  # the names of a user's own places, as they are written
     short: bool  # an abbreviation
     divisions: frozenset[int]  # hashes of those that it names
     within: frozenset[int]  # and of those that it lies in
@@ -71,7 +73,7 @@ def _entry(matches: Sequence[Match], inflected: bool = False) -> Namesakes | Non
         _size(best),
         1 + (3 if towns else sort) * len(_HOWS) + _HOWS.index(best.how),
         inflected,
-        any(match.place.id.startswith(USER) for match in matches),
+        " ".join(m.place.name for m in matches if m.place.id.startswith(USER)),
         any(match.how == "abbreviation" for match in matches),
         frozenset(hash(m.place.division) for m in matches if m.place.kind == "civil"),
         frozenset(hash(d) for m in matches for d in m.place.divisions if d != m.place.division),
@@ -105,12 +107,17 @@ class NameFinder:
         return entry is not None and entry.size >= _LARGE
 
     def _from(self, words: Sequence[Word], first: int) -> Iterator[Found]:
-        """The names that start at one word."""
+        """The names that start at one word. Only a user's may start with a number or hold signs."""
         begins, names = self._gazetteer.begins, [words[first].form]
+        odd = {words[first].form} if words[first].shape == w.NUMBER else set()
         for last in range(first, min(first + _LONGEST, len(words))):
             word = words[last]
+            if word.shape == w.SIGN and word.form not in _INSIDE_NAMES:
+                odd.add(word.form)
+            if odd and not self._gazetteer.extended:
+                return
             if last > first:
-                if word.gap == w.BLOCK or (word.shape == w.SIGN and word.form not in _INSIDE_NAMES):
+                if word.gap == w.BLOCK:
                     return
                 gaps = ("", " ") if word.gap == w.HASHTAG else (" " if word.gap else "",)
                 initials = len(words[last - 1].form) == 1 and word.shape != w.PIECE  # "U.S."
@@ -122,7 +129,11 @@ class NameFinder:
                 ]
                 if not names:
                     return
-            if word.shape != w.SIGN:
+            if odd and (word.shape != w.SIGN or (word.form == ")" and "(" in odd)):
+                for name in filter(_LETTER.search, names):
+                    if (own := self.entry(name, False)) and all(part in own.user for part in odd):
+                        yield Found(first, last, own)
+            elif word.shape != w.SIGN:
                 inflect = word.shape in (w.TITLE, w.UPPER, w.CASELESS) and word.gap != w.HASHTAG
                 for name in names:
                     if entry := self.entry(name, inflect):
@@ -133,7 +144,7 @@ class NameFinder:
         return [
             found
             for first, word in enumerate(words)
-            if word.shape not in (w.SIGN, w.NUMBER, w.LINK)
+            if word.shape not in (w.SIGN, w.LINK)
             for found in self._from(words, first)
         ]
 

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 #: Those that the vocabulary has pieces for.
 SCRIPTS = r"\p{Latin}\p{Cyrillic}\p{scx=Arabic}\p{Han}\p{Hiragana}\p{Katakana}\p{Common}"
 #: In these scripts a name may start or end anywhere, so each piece counts as a word.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"
 _ENTITY = r"&(?:#\d{2,6}|#[xX][0-9a-fA-F]{2,5}|[a-zA-Z]{2,8});"
 _LETTER_ENTITY = (
@@ -23,11 +23,13 @@ _LETTER_ENTITY = (
 #: What may stand inside a word: a hyphen at a line's end, or a character that does not print.
 _BREAK = r"(?:[-‐\xad¬][ \t]{0,3}\r?\n[ \t]{0,40}(?=\p{Ll})|[¬\p{Cf}]{1,3})"
 _LETTERS = rf"(?:{_LETTER}++|{_LETTER_ENTITY})++"
+#: In unspaced text, the end of a long line may fall inside a name. That of a short one is a list's.
+_WRAP = rf"(?<=[^\n]{{15}})\r?\n(?=[{UNSPACED}])"
 _TOKEN = regex.compile(
     r"(?P<link>(?:https?://|www\.)[!#-;=?-~]++|(?a:(?:\w[\w.+-]{0,63}+)?@\w[\w.-]*+))"
     rf"|(?P<word>{_LETTERS}(?:{_BREAK}{_LETTERS})*+|\d++)"
-    rf"|(?P<unspaced>[{UNSPACED}][{UNSPACED}\p{{M}}]{{0,999}}+)"
-    r"|(?P<gap></?(?:[a-z][a-z0-9:]*+|[A-Z][A-Z0-9]*+)(?:\s[^<>=]{0,40}=[^<>]{0,1000}+)?\s?/?>"
+    rf"|(?P<unspaced>[{UNSPACED}](?:[{UNSPACED}\p{{M}}]|{_WRAP}){{0,999}}+)"
+    r"|(?P<gap></?(?:[a-z][\w:-]*+|[A-Z][A-Z0-9]*+)(?:\s[^<>=]{0,40}=[^<>]{0,1000}+)?\s?/?>"
     r"|&nbsp;|&\#160;|\p{C}(?<!\s)|[\p{Extended_Pictographic}\p{Emoji_Presentation}]\p{M}*+)"
     rf"|(?P<hashtag>\#(?={_LETTER})(?:{_LETTER}|[\d_]){{1,80}}+)"
     rf"|(?P<sign>{_ENTITY}|\S\p{{M}}*+)",
@@ -35,6 +37,9 @@ _TOKEN = regex.compile(
 )
 #: Left out of a word's form: those, and Arabic's stretching stroke and optional vowel points.
 _SILENT = regex.compile(rf"{_BREAK}|[\u0640\u064b-\u0652]")
+#: An unspaced character with its marks, less those that only choose its glyph.
+_CHARACTER = regex.compile(r"([^\r\n][\p{M}ﾞﾟ--\p{VS}]*)\p{VS}*", regex.VERSION1)
+_INDENT = regex.compile(r" ?\r?\n[ \t]+")
 _HASHTAG_PART = regex.compile(r"\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+|\d+")
 
 SHAPES = ("lower", "title", "upper", "mixed", "number", "sign", "caseless", "unspaced", "link")
@@ -65,9 +70,11 @@ def _shape(form: str) -> int:
     return TITLE if form.istitle() else CASELESS if form.lower() == form else MIXED
 
 
-def _gap(between: str) -> int:
+def _gap(before: str, between: str) -> int:
     if between == " " or not between:
         return len(between)
+    if before.isalpha() and _INDENT.fullmatch(between):
+        return LINE  # of an indented passage: no sentence has ended
     if between.count("\n") > 1 or "\t" in between or "><" in between or "    " in between:
         return BLOCK
     return LINE if "\n" in between or "\r" in between else SPACE
@@ -98,11 +105,14 @@ class Splitter:
         return form, shape, tuple(pieces[: 1 if shape == NUMBER else _MOST_PIECES] or [self._space])
 
     def _unspaced(self, run: str, start: int, gap: int) -> Iterator[Word]:
-        plain = unicodedata.normalize("NFKC", run)
-        for piece in self._model.tokenize(plain if len(plain) == len(run) else run):
-            end = start + len(piece.value)
-            yield Word(start, end, piece.value, PIECE, gap, (piece.id,))
-            start, gap = end, NOTHING
+        characters = list(_CHARACTER.finditer(run))
+        plain = "".join(unicodedata.normalize("NFKC", character[1])[0] for character in characters)
+        at = 0
+        for piece in self._model.tokenize(plain):
+            first, at = characters[at], at + len(piece.value)
+            span = start + first.start(), start + characters[at - 1].end()
+            yield Word(*span, piece.value, PIECE, gap, (piece.id,))
+            gap = NOTHING
 
     def _hashtag(self, tag: str, start: int, gap: int) -> Iterator[Word]:
         """Its words begin at capitals and underscores. With neither, at any piece."""
@@ -125,7 +135,7 @@ class Splitter:
             if kind == "gap":
                 continue
             start, end = token.span()
-            gap = _gap(text[last:start]) if last else BLOCK
+            gap = _gap(text[last - 1], text[last:start]) if last else BLOCK
             last = end
             if kind == "unspaced":
                 yield from self._unspaced(token[0], start, gap)

@@ -76,3 +76,9 @@ def test_stopped_training_goes_on_to_the_same_weights(encoder, tmp_path, monkeyp
     resumed, steps = trained(tmp_path / "checkpoint.pt")
     assert steps == [3, 4, 5]
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+
+
+@given(st.text("東京ハﾊﾞﾟｰー㍿\u309a\ufe00\U000e0100\r\n ก\u0e33\u0e48", max_size=60))
+def test_the_pieces_of_unspaced_text_cover_all_but_its_spaces(encoder, text):
+    covered = "".join(text[word.start : word.end] for word in encoder.splitter.split(text))
+    assert "".join(covered.split()) == "".join(text.split())

@@ -77,6 +77,14 @@ def test_marked_and_empty_documents_load_no_model():
         "The ship left [South-\nampton] for [Mon\xadte\xadvi\xaddeo].",
         '<p class="Lima">A week in <i>[D&uuml;sseldorf]</i></p>',
         "The [U.S.] and the [U.K.] agreed.",
+        "Rain fell in [New\r\n        York] and in [Cape\n\tTown] today.",
+        "Depots\n    [Leeds]\n    [York]\n    [Hull]",
+        "[Oslo]\t[Bergen]",
+        "<tr><td>[Lyon]</td><td>[Nantes]</td></tr>",
+        'We left <placeName>[Vienna]</placeName> for <geo-tag near="Berlin">[Graz]</geo-tag>.',
+        "据中央气象台消息，受冷空气影响，[哈尔\r\n滨]今天出现了降雪。",
+        "分店\n[北京]\n[上海]\n[广州]",
+        "昨日、[ﾍﾞﾙｷﾞｰ]と[ハ\u309aリ]と[葛\U000e0100飾区]で雨が降った。",
     ],
 )
 def test_kinds_of_text(recogniser, markup):
@@ -138,6 +146,16 @@ def test_a_users_places_are_found_where_the_model_sees_none(tmp_path):
     names = ["Pump Station 7", "Baxter"]
     write_index(tmp_path, [NamedPlace(Place(f"user:{n}", n, 1, 2, "site", "")) for n in names])
     assert_finds(Recogniser(Gazetteer.open(tmp_path)), "[Pump Station 7] failed, said Anne Baxter.")
+
+
+def test_a_users_names_may_hold_numbers_and_signs(tmp_path):
+    names = ["7 Mile Camp", "42nd Depot", "Plot B/12", "The Narrows (east)", "Pump #3", "12"]
+    places = [Place(f"user:{n}", n, 1, 2, "site", "") for n in (*names, "Wet Field")]
+    write_index(tmp_path, map(NamedPlace, places))
+    own = Recogniser(Gazetteer.open(tmp_path))
+    for name in names[:-1]:
+        assert_finds(own, f"We counted 12 birds at [{name}], and left.")
+    assert_finds(own, "When it is wet, field work stops.")
 
 
 def test_a_damaged_folder_is_named(tmp_path):
