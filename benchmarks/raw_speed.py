@@ -27,6 +27,12 @@ for _ in run(texts): pass
 print(time.perf_counter() - start)
 """
 _OURS = "import topolocate; own = topolocate.load(); run = lambda texts: own.stream(texts{})"
+_INDEXED = """
+from pathlib import Path
+from topolocate import Resolver
+from topolocate.tasks.resolve.pipeline import Pipeline
+run = Resolver(Pipeline.open(None, Path({!r}), None)).stream
+"""
 _SPACY = "import spacy; run = spacy.load('en_core_web_sm', enable=['ner']).pipe"
 
 
@@ -60,6 +66,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=8, help="it is given one text in this many")
     parser.add_argument("--spacy", action="store_true", help="needs en_core_web_sm")
     parser.add_argument("--times", type=int, default=10, help="copies, for memory and two cores")
+    parser.add_argument("--index", type=Path, help="the index of a user's gazetteers")
     arguments = parser.parse_args()
     texts = [document.text for document in iter_corpus(arguments.corpus)]
     ours = _OURS.format("")
@@ -69,6 +76,10 @@ def main() -> None:
         theirs = measure("the other checkout, a sample", ours, sample, arguments.against.resolve())
         same = measure("topolocate, that sample", ours, sample)
         print(f"{same / theirs:.1f} times as fast on the sample, {whole / theirs:.1f} on the whole")
+    if arguments.index:
+        measure(
+            "topolocate, with the index", _INDEXED.format(str(arguments.index.resolve())), texts
+        )
     if arguments.spacy:
         measure("spaCy, finding names only", _SPACY, texts)
     if arguments.times:

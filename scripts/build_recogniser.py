@@ -34,6 +34,7 @@ from topolocate.tasks.io.files import stem
 NEWS = ("geovirus", "lgl", "trnews")
 #: The first stage sees no English news, so one run of it serves for each corpus left out.
 GENERAL = RateSchedule(3000, rate=1.7e-4, final=0.35)
+NEWS_STEPS = 400  # of the second stage, for each corpus in it
 
 
 T = TypeVar("T")
@@ -65,7 +66,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder that holds corpora/, ner/ and world/")
     parser.add_argument("work", type=Path, help="a folder for examples and checkpoints")
     parser.add_argument("--without", choices=NEWS, help="a corpus to leave out, to test on")
-    parser.add_argument("--steps", type=int, default=800, help="of the second stage")
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED, help="the model's folder")
     arguments = parser.parse_args()
     work: Path = arguments.work
@@ -95,7 +95,8 @@ def main() -> None:
 
     stage("general", mixture.general(), GENERAL)
     news = [name for name in NEWS if name != arguments.without]
-    stage("-".join(news), mixture.with_news(news), RateSchedule(arguments.steps, 1e-4, seed=1))
+    steps = NEWS_STEPS * len(news)
+    stage("-".join(news), mixture.with_news(news), RateSchedule(steps, 1e-4, seed=1))
     write_graph(network, arguments.output / GRAPH)
 
 
