@@ -1,9 +1,11 @@
 """Score each corpus with a model that did not learn from it, with spans given or from raw text.
 
     python scripts/build_model.py corpora world/open --held-out held-out
-    python benchmarks/world.py held-out corpora world/open world/score-only [--raw]
+    python benchmarks/world.py held-out corpora/* world/open/* world/score-only/*
+    PYTHONPATH=scripts python benchmarks/world.py held-out world/*/*.xz --raw
 
-A corpus that the shipped model did not learn from is scored with that.
+A corpus that the shipped model did not learn from is scored with that. With `--raw`, the others
+are scored on the documents that the recogniser's training leaves out.
 """
 
 import argparse
@@ -20,18 +22,26 @@ from topolocate.models.geo.geodesy import NEAR_KM
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.evaluation.scoring import scored_rows
+from topolocate.tasks.families.hybrid import seen_by
 from topolocate.tasks.families.table import SHIPPED
 from topolocate.tasks.io.files import stem
-from topolocate.tasks.io.store import read_json
 
 load = cache(topolocate.load)
 
 
-def unseen_by(name: str, held_out: Path) -> Path:
+def unseen_by(documents: list[Document], held_out: Path) -> Path:
+    """By the texts, whatever the file is called. Corpora of tweets may share one or two."""
     for folder in (SHIPPED, *sorted(held_out.iterdir())):
-        if name not in read_json(folder / "summary.json")["corpora"]:
+        if seen_by(folder, documents) < len(documents) / 100:
             return folder
-    raise SystemExit(f"every model in {held_out} learned from {name}")
+    raise SystemExit(f"every model in {held_out} learned from {documents[0].id} and its corpus")
+
+
+def new_to_the_recogniser(source: Path, documents: list[Document]) -> list[Document]:
+    from recognition.sources import held_out, records
+
+    ids = {record["id"] for record in records(source.with_name(stem(source))) if held_out(record)}
+    return [document for document in documents if document.id in ids]
 
 
 def answers(model: Path, documents: list[Document], raw: bool) -> dict[str, list[Prediction]]:
@@ -55,15 +65,18 @@ def scores(documents: list[Document], found: dict[str, list[Prediction]]) -> Ite
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("held_out", type=Path)
-    parser.add_argument("folders", nargs="+", type=Path, help="of corpora")
+    parser.add_argument("corpora", nargs="+", type=Path)
     parser.add_argument("--raw", action="store_true", help="recognise the toponyms too")
     arguments = parser.parse_args()
     print("| Corpus | Toponyms | `accuracy_area` | `accuracy_161` | Calibration error |")
     print("|---|--:|--:|--:|--:|")
-    for source in (path for folder in arguments.folders for path in sorted(folder.iterdir())):
+    for source in arguments.corpora:
         documents = list(iter_corpus(source))
+        model = unseen_by(documents, arguments.held_out)
         documents = [d for d in documents if d.split == "test"] or documents
-        found = answers(unseen_by(stem(source), arguments.held_out), documents, arguments.raw)
+        if arguments.raw and model != SHIPPED:
+            documents = new_to_the_recogniser(source, documents)
+        found = answers(model, documents, arguments.raw)
         print("|", " | ".join([stem(source), *scores(documents, found)]), "|", flush=True)
 
 

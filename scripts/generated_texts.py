@@ -165,7 +165,9 @@ class Writer:
         """One that the whole world knows. A capital is named more often than its size says."""
         if self.chance(0.2) and (place := self.capitals.get(self.country(0.8).country)):
             return place
-        pool = self.namesakes if self.chance(0.12) else self.pools["town", None]
+        return self.famous(self.namesakes if self.chance(0.12) else self.pools["town", None])
+
+    def famous(self, pool: Pool) -> Place:
         while True:
             place = pool.draw(self.rng, 0.7)
             # Most great cities are seldom named abroad.
@@ -248,11 +250,24 @@ class Writer:
         name = Name(place.name.removesuffix(" River"), place)
         return [self.rng.choice(OPENINGS), "the ", name, " River", self.rng.choice(ENDINGS)]
 
+    def false_address(self) -> list[Place]:
+        """Two cities, of which the second is named like a state with a namesake of the first."""
+        for _ in range(40):
+            first, second = self.city(), self.famous(self.namesakes)
+            namesakes = (match.place for match in self.gazetteer.exact(first.name))
+            if first.admin1 != second.admin1 in [place.admin1 for place in namesakes]:
+                break
+        return [first, second]
+
     def listing(self) -> Parts:
         draw = self.rng.choice([*[self.city] * 3, self.town, self.state, self.country])
         gap = self.rng.choice((", ", ", ", ", ", "\n", "\n- ", "\t12\n", "; ", " / "))
         parts: Parts = [self.words(OPENINGS)]
-        for name in self.several(draw, 3, 6):
+        names = self.several(draw, 3, 6)
+        if draw == self.city and self.chance(0.35):
+            at = self.rng.randrange(len(names))
+            names[at : at + 2] = map(self.name, self.false_address())
+        for name in names:
             parts += [name, gap]
         if gap == ", " and len(parts) > 3:
             parts[-3] = self.words([" and "])
@@ -308,7 +323,7 @@ class Writer:
         for _ in range(4):
             if len(self.gazetteer.exact(town.name)) < 2:
                 town = self.town(0.35)
-        name = self.perhaps_unlisted(town, 0.25)
+        name = self.perhaps_unlisted(town, 0.33)
         holders = [self.divisions[d] for d in town.divisions[::-1] if d in self.divisions]
         opening = (
             " is a town in ",

@@ -1,4 +1,5 @@
 """The hybrid resolver: candidates from a gazetteer, a memory and a network, ranked in context.
 
-text -> referents -> table (candidates, memory) -> features (coherence) -> ranker -> confidence
+text -> referents (scan, locators) -> table (candidates, memory, hints) -> features (coherence,
+lexicon) -> ranker -> confidence
 """

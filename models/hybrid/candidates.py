@@ -14,7 +14,7 @@ from topolocate.models.gazetteer.lookup import USER, Gazetteer, Match, normalise
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, to_vectors
 from topolocate.models.hybrid.language import homeland_closeness, spoken
 from topolocate.models.hybrid.variants import CODE, PART, TRIMMED, NameMatches, matches_of
-from topolocate.schemas.records import Place
+from topolocate.schemas.records import COUNTRY_FEATURES, Place
 
 Ints = NDArray[np.intp]
 
@@ -90,7 +90,7 @@ class NameCandidates:
 @lru_cache(maxsize=4096)
 def sort_of(kind: str, feature: str) -> int:
     if kind == "civil":
-        if feature.startswith(("PCL", "TERR")):
+        if feature.startswith(COUNTRY_FEATURES):
             return REGION if feature == "PCLH" else COUNTRY
         return {"ADM1": STATE, "ADM2": COUNTY, "ZN": REGION}.get(feature, DISTRICT)
     if kind in ("ppl", "capital"):

@@ -59,7 +59,7 @@ def evidence(
         alone=1.0 * (of("text_others") == 0),
         others=np.log1p(of("text_others")),
         letters=np.log(of("text_letters").clip(1, 15)),
-        phrase=1.0 * phrase,
+        phrase=phrase.astype(float),
         fallback_phrase=fallback * phrase,
         plain_country=of("country") * (of("dissimilarity") == 0) * (mass > 0.9),
         natural=of("water") + of("other") + of("region"),

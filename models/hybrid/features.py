@@ -19,6 +19,7 @@ from topolocate.schemas.errors import ModelError
 #: No corpus shows how to weigh a user's own places. They are there to be used, so they get these
 #: log-odds, unless the adjacent name says otherwise.
 USER_BONUS = 12.0
+_LANDMARK_BONUS = 4.0
 #: Most corpora have no `near` and no related places, so most models keep these weights.
 HINT_WEIGHTS = {"near": 3.0, "near_close": 1.5, "related": 2.5, "related_state": 2.0}
 #: Starting weights. Training shrinks towards them, so a small corpus still gives a sane model.
@@ -123,6 +124,11 @@ def _own(table: CandidateTable) -> FeatureColumns:
     stated = table[Col.INSIDE] + table[Col.HOLDS]
     allowed = named * (stated >= table.top(stated))
     prior = np.where(named, table[Col.PRIOR], -np.inf)
+    # No corpus has a landmark from a user's Wikipedia dump. Its whole name is no accident.
+    written = np.flatnonzero((sort == sorts.OTHER) & (table[Col.DISSIMILARITY] == 0))
+    landmark = np.zeros(len(sort))
+    landmark[written] = [table.places[row].id.startswith("wikipedia:") for row in written.tolist()]
+    landmark *= said("words") > 1
     # In the first pass, one spare row stands for a place that has no entry.
     unlisted = (table[Col.FALLBACK] == 1) * said("open")
     # How far the other names are those of famous cities, which a text may list from anywhere.
@@ -134,7 +140,7 @@ def _own(table: CandidateTable) -> FeatureColumns:
     return FeatureColumns(
         {column.name.lower(): table[column] for column in _AS_THEY_ARE},
         **{column.name.lower(): table[column] * allowed for column in _HINTS},
-        preference=USER_BONUS * table[Col.USER] * allowed,
+        preference=(USER_BONUS * table[Col.USER] + _LANDMARK_BONUS * landmark) * allowed,
         unlisted=unlisted,
         unlisted_phrase=unlisted * (said("words") > 1),
         unlisted_unheld=unlisted * said("unheld"),
@@ -162,6 +168,7 @@ def _own(table: CandidateTable) -> FeatureColumns:
         brief_prominence=said("brief") * (prominence + population),
         dateline_prominence=said("dateline") * town * (prominence + population),
         english_alternate=said("english") * table[Col.ALTERNATE],
+        foreign_dissimilarity=table[Col.DISSIMILARITY] * (1 - table[Col.SPOKEN]),
         phrase_dissimilarity=(said("words") > 1) * table[Col.DISSIMILARITY],
         small_spoken=table[Col.SPOKEN] / (1 + prominence),
         capital=capital,
@@ -260,7 +267,7 @@ def second_pass(
         fame_state_share=first["text_fame"] * in_state,
         close_share=share("within_150"),
         size=size,
-        fallback=fallback,
+        fallback=fallback.astype(float),
         fallback_adjacent=table[Col.FALLBACK] == FALLBACKS,
         fallback_certainty=certainty,
         fallback_hinted=hinted,

@@ -1,6 +1,8 @@
 """Coordinates and postcodes written beside a name."""
 
+import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from topolocate.models.hybrid.language import countries
@@ -12,8 +14,9 @@ _ANGLE = (
     r"(?: ?(\d{1,2}(?:[.,]\d+)?) ?(?:[\"″”]|['′’]{2}))?)?)?"
 )
 _COORDINATES = re.compile(
-    rf"[\s,(\[:;–—]{{1,4}}(lat\w{{0,6}}[.:= ]{{0,3}})?{_ANGLE}(?: ?([NS])\b)?[\s,;/]{{1,3}}"
-    rf"(?:(?:lon|lng)\w{{0,7}}[.:= ]{{0,3}})?{_ANGLE}(?: ?([EW])\b)?",
+    rf"[\s,(\[:;–—（]{{1,4}}(?:(lat\w{{0,6}})[.:= ]{{0,3}})?(?:(?-i:([NSEW])) ?)?{_ANGLE}"
+    rf"(?(2)|(?: ?([NSEW])\b)?)([\s,;/，]{{1,3}})(?:(?:lon|lng)\w{{0,7}}[.:= ]{{0,3}})?"
+    rf"(?(2)([NSEW]) ?){_ANGLE}(?(2)|(?: ?([NSEW])\b)?)",
     re.IGNORECASE,
 )
 # Digits that are no year, or the letters and digits of a British, Canadian or Dutch code.
@@ -30,12 +33,12 @@ class Coordinates(NamedTuple):
     labelled: bool  # by "lat" or by hemispheres. A bare pair of numbers may be anything
 
 
-def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str | None) -> float:
-    parts = [
-        float((part or "0").replace(",", ".").lstrip("-−")) for part in (whole, minutes, seconds)
-    ]
-    negative = whole[0] in "-−" or (side or "N").upper() in "SW"
-    return (-1 if negative else 1) * (parts[0] + parts[1] / 60 + parts[2] / 3600)
+def _degrees(angle: Sequence[str | None], side: str) -> float:
+    whole, minutes, seconds = (float((a or "0").replace(",", ".").lstrip("-−")) for a in angle)
+    sign = -1 if str(angle[0])[0] in "-−" or side in ("S", "W") else 1
+    return (
+        sign * (whole + minutes / 60 + seconds / 3600) if max(minutes, seconds) < 60 else math.inf
+    )
 
 
 def has_digits(text: str, start: int, end: int) -> bool:
@@ -46,10 +49,13 @@ def has_digits(text: str, start: int, end: int) -> bool:
 def coordinates_after(text: str, end: int) -> Coordinates | None:
     if not (match := _COORDINATES.match(text, end)):
         return None
-    label, *parts = match.groups()
-    lat, lon = _degrees(*parts[:4]), _degrees(*parts[4:])
-    labelled = bool(label or (parts[3] and parts[7]))
-    precise = all(len(whole.partition(".")[2]) > 1 for whole in parts[::4])
+    sides = [(match[before] or match[after] or "").upper() for before, after in ((2, 6), (8, 12))]
+    lat, lon = map(_degrees, (match.group(3, 4, 5), match.group(9, 10, 11)), sides)
+    if sides[0] in ("E", "W") or sides[1] in ("N", "S"):
+        lat, lon = lon, lat
+    labelled = bool(match[1] or all(sides))
+    # Two columns of a table are no coordinates.
+    precise = "," in match[7] and all(len(match[n].partition(".")[2]) > 1 for n in (3, 9))
     valid = abs(lat) <= 90 and abs(lon) <= 180 and (labelled or precise)
     return Coordinates(lat, lon, labelled) if valid else None
 

@@ -65,11 +65,12 @@ def identify(table: NameCandidates, gold: Toponym) -> Place | None:
 
 
 def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) -> Convention:
-    """The point that most votes agree with. The gazetteer has a vote too, and wins ties.
+    """The point that most votes agree with.
 
     For use on another corpus each training corpus has one vote, as its documents share a source.
+    The gazetteer then has two, and wins ties: most corpora take their points from it.
     """
-    tally: dict[Point, float] = defaultdict(float, {(place.lat, place.lon): 1.01 * transfer})
+    tally: dict[Point, float] = defaultdict(float, {(place.lat, place.lon): 2.01 * transfer})
     for counts in votes.values():
         for point, count in counts.most_common(20):
             tally[point] += count / (counts.total() if transfer else 1)

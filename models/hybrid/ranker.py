@@ -51,7 +51,8 @@ class Choices:
         p = self.probabilities(scores)
         right = np.add.reduceat(p * self.fit, self.starts) + 1e-300
         slope = self.weight * p * (1 - self.fit / right[self.run])
-        return -self.weight[self.starts] @ np.log(right), slope, self.weight * (p * (1 - p) + 1e-4)
+        value = -float(self.weight[self.starts] @ np.log(right))
+        return value, slope, self.weight * (p * (1 - p) + 1e-4)
 
 
 def matrix(features: FeatureColumns, names: Sequence[str], rows: Ints) -> Matrix:

@@ -33,7 +33,7 @@ from topolocate.schemas.records import Document, Method, Place
 #: Coherence is quadratic, so a long document is read in passages of about this many toponyms.
 PASSAGE = 100
 #: The unmarked text is searched this many characters to each side of a toponym, unless more than
-#: ENOUGH names are marked in such a stretch: then it would add only time.
+#: ENOUGH names are marked in such a stretch: then probably all are.
 REACH, ENOUGH = 1500, 2
 _HOLDERS = 40  # how many senses of "Clark County" are tried in "Springfield, Clark County"
 
@@ -43,11 +43,18 @@ _JOIN = re.compile(
     rf"|-(?= ?[A-Z]{{2}}\b))?"
     r"\s{0,2}"
 )
+# "Salem (pronounced so) is a town in": the rest of the sentence says where.
+_DEFINED = re.compile(
+    r"(?: \([^\n]{0,200}?\))?(?:, [^.\n]{1,80},)? (?:is|was) (?:an?|the) [^.\n]{1,100}? (?:in|of) "
+)
+_SENTENCE_END = re.compile(r"[a-z)]{3}[.;!?]|\n| (?:from|than|like|near|with|between|after) ")
 _LIST = re.compile(r"\.?,?\s(?:and|or|&)\s(?:the\s)?|,\s")
 _FOLLOWER = re.compile(
     rf"{_ZIP}(?:,\s?|\s?\(|(?: ?[-/] ?| )(?=[A-Z]{{2,3}}\b))((?:[^\W\d_]+\.?\s?){{1,3}})"
 )
+_PARTICLE = re.compile(r"(?:Co\.?|[A-Z][a-z]{1,2}) [A-Z]")  # "Co. Clare", "La Paz": no codes
 _SORT_CONTEXTS = sum(1 << CONTEXT_FEATURES.index(name) for name in ("town", "state", "county"))
+_TOWN_CONTEXT = 1 << CONTEXT_FEATURES.index("town")
 _NONE = points("", [])
 _key = lru_cache(maxsize=2**14)(normalise)
 
@@ -154,6 +161,8 @@ def _marked(document: Document, language: str, candidates: Candidates) -> Iterat
                 name = follower[1][: word.end()]
                 # "in", "or" and "me" are postal codes only in capitals.
                 written = name[0].isupper() or len(name) > 4 or follower.end() == len(text)
+                if _PARTICLE.match(follower[1]) and len(name) < 4:
+                    break
                 if written and _division(name, gazetteer):
                     dot = follower[1][word.end() : word.end() + 1] == "."
                     yield _mention(
@@ -233,14 +242,34 @@ def _join(text: str, mentions: list[Mention]) -> None:
             inner.within, inner.unheld = known[pair]
             inner.unheld &= outer.weight > 0.8
             outer.around = inner.within
+            if among_towns and _is_city(inner) and inner.within and not inner.within.sure:
+                outer.context |= _TOWN_CONTEXT * _is_city(outer)
             if inner.within and inner.within.sure and inner.index is not None:
                 outer.weight = 1.0
+
+
+def _define(text: str, mentions: list[Mention]) -> None:
+    """Link a name that a sentence defines to the first state, or else country, named there."""
+    for at, inner in enumerate(mentions):
+        if inner.index is None or inner.within or not (defined := _DEFINED.match(text, inner.end)):
+            continue
+        stop = _SENTENCE_END.search(text, defined.end(), defined.end() + 200)
+        end = stop.end() if stop else defined.end() + 200
+        holders = [
+            outer
+            for outer in mentions[at + 1 : at + 12]
+            if defined.end() <= outer.start < end and outer.key != inner.key and len(outer.table)
+            if outer.table.rows[0, Col.SORT] in (STATE, COUNTRY) and outer.weight > 0.3
+        ]
+        if holders:
+            outer = max(holders, key=lambda outer: outer.table.rows[0, Col.SORT])
+            inner.within = _link(inner, outer, False, False)
 
 
 def _at_coordinates(mention: Mention, written: locators.Coordinates, gazetteer: Gazetteer) -> None:
     point, rows = points(mention.name, [written[:2]]), mention.table.rows
     km = distances_km(rows, point.rows)[:, 0]
-    for row in np.flatnonzero(km < 50 + 2 * rows[:, Col.RADIUS]):
+    for row in np.flatnonzero(km < 50 + 2 * rows[:, Col.RADIUS]).tolist():
         place = mention.table.places[row]
         if rows[row, Col.SORT] > COUNTY:
             mention.fix(replace(place, lat=written.lat, lon=written.lon), "coordinates")
@@ -276,11 +305,15 @@ def _senses(mentions: list[Mention]) -> list[Mention]:
 
     def marked(mention: Mention) -> bool:
         within, around = mention.within, mention.around
-        stated = mention.fixed or (within and within.sure) or (around and around.sure)
+        stated = (
+            mention.fixed or mention.unheld or (within and within.sure) or (around and around.sure)
+        )
         return bool(stated or mention.context & _SORT_CONTEXTS)
 
     def agree(a: Mention, b: Mention) -> bool:
         if a.table is not b.table and a.table.places != b.table.places:
+            return False
+        if a.unheld != b.unheld and any(m.within and m.within.sure for m in (a, b)):
             return False
         possible = np.ones(len(a.table))
         for mention in () if a.fixed else (a, b):
@@ -362,6 +395,7 @@ def read(
     passages = []
     for document, language, mentions in found:
         _join(document.text, mentions)
+        _define(document.text, mentions)
         _locate(document.text, mentions, gazetteer)
         # Capitals that follow a name and do not hold it are no code: "London, BT said".
         mentions = [

@@ -41,6 +41,9 @@ class ReleasedCandidates(Candidates):
         found = super()._find(name, "en")
         kept = [m for m in found.matches if m.similarity == 1 or m.place.population >= 200_000]
         kept = [m for m in kept if m.variant == kept[0].variant]
+        # Nor did they meet municipalities beside their towns, outside the United States.
+        towns = {m.place.country for m in kept if m.place.kind in ("ppl", "capital")} - {"US"}
+        kept = [m for m in kept if m.place.feature != "ADM2" or m.place.country not in towns]
         return found._replace(matches=kept)
 
     def _weigh(self, rows: Floats, name: Ints, found: Sequence[NameMatches]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from topolocate.models.geo.geodesy import Floats
 from topolocate.models.hybrid import released
@@ -90,6 +91,14 @@ def _methods(table: CandidateTable, winners: Ints) -> list[Method]:
     return [r.first.fixed or method for r, method in zip(table.referents, found, strict=True)]
 
 
+def _guesses(table: CandidateTable, features: FeatureColumns) -> NDArray[np.bool_]:
+    """Rows for a name that may be no place at all, which no corpus has: all of theirs are real."""
+    borrowed, brief = table[Col.FALLBACK] > 0, table.of_mention("brief") > _FEW_WORDS
+    loose = (table[Col.DISSIMILARITY] > 0.2) & (table[Col.INFLECTED] == 0)
+    unknown_word = (features["fallback_over_written"] == 0) & (table.of_mention("words") == 1)
+    return (borrowed & unknown_word) | (brief & (borrowed | loose))
+
+
 @dataclass(frozen=True)
 class Hybrid:
     candidates: Candidates
@@ -152,10 +161,8 @@ class Hybrid:
         odds = confidence_odds(evidence(features, winners, mass, agreement), self.ranker)
         own = (table[Col.USER][winners] > 0) & (table[Col.FALLBACK][winners] == 0)
         sure = np.where(own, np.minimum(mass, _USER_CERTAINTY), 1 / (1 + np.exp(-odds)))
-        # A few words cannot show that an unknown name is a place at all.
-        guessed = (table[Col.FALLBACK] > 0) | (table[Col.DISSIMILARITY] > 0.2)
-        unknown = (guessed * (table.of_mention("brief") > _FEW_WORDS))[winners]
-        sure[unknown] = sure[unknown].clip(max=_GUESS_CERTAINTY)
+        guesses = _guesses(table, features)[winners]
+        sure[guesses] = sure[guesses].clip(max=_GUESS_CERTAINTY)
         confidences, methods = sure.round(4).tolist(), _methods(table, winners)
         rows, answered, base = winners.tolist(), (probabilities[winners] > 0).tolist(), 0
         explained: dict[int, dict] = {}

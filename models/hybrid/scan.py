@@ -3,10 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from topolocate.models.gazetteer.affixes import without_clitics
 from topolocate.models.gazetteer.lookup import Gazetteer, Match
 from topolocate.models.hybrid.candidates import sort_of
 from topolocate.models.hybrid.context_features import context_of
@@ -16,6 +17,7 @@ from topolocate.schemas.records import Document
 #: Less likely names are dropped.
 LEAST_PROBABILITY = 0.2
 _MAX_WORDS = 5
+_WELL_KNOWN = 20  # names
 _TRAINING_CHARACTERS = 2500  # of each document
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # where each character counts as a word
 _REST = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])*"
@@ -60,6 +62,14 @@ def _features(text: str, start: int, end: int, best: Match, language: str) -> di
     }
 
 
+def _matches(name: str, gazetteer: Gazetteer) -> Sequence[Match]:
+    if name.lower() != name.upper():
+        return gazetteer.exact(name)
+    # In a script without capitals most words are some village's name, and some take a clitic.
+    forms = (name, *without_clitics(name))
+    return [m for form in forms for m in gazetteer.exact(form) if m.prominence >= _WELL_KNOWN]
+
+
 def hits(
     text: str,
     stretch: tuple[int, int],
@@ -78,10 +88,11 @@ def hits(
             if not gazetteer.begins(text[start : more.start(1)]):
                 break
             ends.append(more.end())
-        if word[0].lower() in common or at - start < 2 or (cased and word[0].islower()):
+        short = at - start < 2 or (at - start < 3 and not word[0].isupper())
+        if short or word[0].lower() in common or (cased and word[0].islower()):
             del ends[0]
         for end in reversed(ends):
-            if matches := gazetteer.exact(text[start:end]):
+            if matches := _matches(text[start:end], gazetteer):
                 best = max(matches[:8], key=_rank)
                 yield Hit(start, end, _features(text, start, end, best, language))
                 at = end

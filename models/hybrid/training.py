@@ -84,7 +84,8 @@ class Gold:
         fit = fit_of(km, table[Col.RADIUS][row], same) * (~spare | (ids[row] != ""))
         # A fallback point is right only for want of the place itself.
         fit[spare & (np.bincount(gold, fit * ~spare)[gold] > 0)] = 0
-        return np.bincount(row, fit / np.bincount(gold, fit).clip(1e-12)[gold], len(ids))
+        shares = fit / np.bincount(gold, fit).clip(1e-12)[gold]
+        return np.bincount(row, shares, len(ids)).astype(float)
 
 
 def _located(passage: Passage) -> list[list[Toponym]]:

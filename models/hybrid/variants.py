@@ -61,6 +61,9 @@ _COMMON = frozenset(
     southern southwest spring springs square st stadium state station store street the tower town
     township turnpike university upper valley village west western""".split()  # noqa: SIM905
 )
+_STREET_OR_BUILDING = re.compile(
+    r" (?:street|st|road|rd|avenue|ave|drive|lane|boulevard|blvd|highway|school|church|hospital)$"
+)
 _MAX_WORDS = 8
 
 
@@ -111,7 +114,8 @@ def matches_of(name: str, language: str, gazetteer: Gazetteer) -> NameMatches:
         ]
     if not matches:
         form, matches = _first_round(_forms(key), gazetteer)
-        matches += gazetteer.variants(name, language or None, respelt=not matches or " " not in key)
+        respelt = " " not in key or not (matches or _STREET_OR_BUILDING.search(key))
+        matches += gazetteer.variants(name, language or None, respelt)
         if all(match.variant in ("respelt", "transliterated") for match in matches) and not form:
             form, parts = _first_round(_parts(key), gazetteer)
             matches += parts

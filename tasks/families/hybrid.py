@@ -80,9 +80,9 @@ def fingerprint(document: Document) -> int:
     return int.from_bytes(text_digest(document.text)[:6])
 
 
-def seen_by_shipped(documents: Iterable[Document]) -> int:
-    """How many of them the shipped model learned from."""
-    seen = {row["fingerprint"] for row in read_rows(SHIPPED / "documents.parquet")}
+def seen_by(model: Path, documents: Iterable[Document]) -> int:
+    """How many of them a model of scripts/build_model.py learned from."""
+    seen = {row["fingerprint"] for row in read_rows(model / "documents.parquet")}
     return sum(fingerprint(document) in seen for document in documents)
 
 
@@ -93,7 +93,7 @@ def starts_from_shipped(documents: list[Document], settings: HybridSettings) -> 
     if settings.start != "auto":
         return settings.start == "shipped"
     few = sum(t.located for d in documents for t in d.toponyms or ()) < FEW_TOPONYMS
-    return few or seen_by_shipped(documents) < len(documents) / 100
+    return few or seen_by(SHIPPED, documents) < len(documents) / 100
 
 
 def _forest_files(folder: Path, name: str, count: int) -> list[Path]:
@@ -181,7 +181,7 @@ def predict_hybrid(
 ) -> None:
     loaded = load(model, Gazetteer.open(gazetteer))
     inherits = read_json(model / "summary.json").get("from_shipped")
-    if inherits and (seen := seen_by_shipped(read_documents(documents))):
+    if inherits and (seen := seen_by(SHIPPED, read_documents(documents))):
         log.warning(
             "hybrid: training started from the shipped model, which learned from %d of the test "
             "documents. For a fair score add --set start=none.",

@@ -8,8 +8,13 @@ from geopy.distance import geodesic
 
 import topolocate
 
-CASES = Path(__file__).parents[4] / "shared" / "cases" / "cases.jsonl"
-SHARED = CASES.read_text("utf-8").splitlines() if CASES.exists() else []
+CASES = Path(__file__).parents[4] / "shared" / "cases"
+
+
+def cases(name):
+    if not CASES.exists():
+        pytest.skip("the cases (../shared/cases) are not here")
+    return list(map(json.loads, (CASES / name).read_text("utf-8").splitlines()))
 
 
 @pytest.fixture(scope="module")
@@ -21,14 +26,21 @@ def is_near(row, point):
     return row["lat"] is not None and geodesic((row["lat"], row["lon"]), point).km <= 161
 
 
-@pytest.mark.skipif(not SHARED, reason="the cases (../shared/cases) are not here")
-@pytest.mark.parametrize("case", list(map(json.loads, SHARED)), ids=lambda case: case["id"])
-def test_shared_cases(resolver, case):
-    rows = resolver.resolve(case["text"])
-    for gold in case["expect"]:
-        overlapping = [r for r in rows if r["start"] < gold["end"] and gold["start"] < r["end"]]
-        assert any(is_near(row, (gold["lat"], gold["lon"])) for row in overlapping), (gold, rows)
-    assert not [word for word in case.get("not_places", ()) for r in rows if word in r["text"]]
+def covers(row, gold):
+    shared = min(row["end"], gold["end"]) - max(row["start"], gold["start"])
+    near = is_near(row, (gold["lat"], gold["lon"]))
+    return near and shared >= 0.75 * (gold["end"] - gold["start"])
+
+
+def passes(case, rows):
+    found = all(any(covers(row, gold) for row in rows) for gold in case["expect"])
+    return found and not any(word in r["text"] for word in case.get("not_places", ()) for r in rows)
+
+
+@pytest.mark.parametrize(("name", "allowed"), [("cases.jsonl", 0), ("hard.jsonl", 4)])
+def test_shared_cases(resolver, name, allowed):
+    failed = [c["text"] for c in cases(name) if not passes(c, resolver.resolve(c["text"]))]
+    assert len(failed) <= allowed, failed
 
 
 @pytest.mark.parametrize(

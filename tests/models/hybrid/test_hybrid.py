@@ -77,6 +77,8 @@ def labelled(markup, *points, id="d"):
         ("Mail it to [Perth] PH1 5EJ", (56.4, -3.44)),
         ("We camped at [Lincoln] (43°39′S, 172°29′E).", (-43.65, 172.48)),
         ("[Paris] is a small city in Lamar County, in the north-east of Texas.", PARIS_TX),
+        ("[Dover] is a town in Ohio. Its founder was born in [Dover], Delaware.", (40.52, -81.47)),
+        ("He lives in [Ennis], Co. Clare.", (52.85, -8.98)),
         ("Coaches go to [Cambridge] and to Ipswich, Norwich and Colchester.", (52.2, 0.12)),
         ("Eilen satoi lunta [Helsingissä] ja koko päivän oli hyvin kylmä.", (60.17, 24.94)),
         ("Вчера в [Казани] прошёл сильный дождь.", (55.79, 49.12)),
@@ -118,11 +120,20 @@ def test_written_coordinates_are_read_back():
         minutes = (f"{int(abs(d))}°{abs(d) % 1 * 60:.2f}′" for d in (lat, lon))
         for text in (
             f" ({lat:.4f}, {lon:.4f})",
+            f" ({abs(lon):.4f}°{sides[1]}, {abs(lat):.4f}°{sides[0]})",
+            f", {sides[0]} {abs(lat):.4f}, {sides[1]} {abs(lon):.4f}",
             f", {abs(lat):.4f}° {sides[0]} {abs(lon):.4f}° {sides[1]}",
             " ({}{}, {}{})".format(*(x for pair in zip(minutes, sides, strict=True) for x in pair)),
         ):
             assert coordinates_after(text, 0)[:2] == pytest.approx((lat, lon), abs=1e-3), text
-    for text in (" (12, 40)", " 3, 4 and 5", " (95.12 N, 10.00 E)", ", 1999, 20"):
+    for text in (
+        " (12, 40)",
+        " 3, 4 and 5",
+        " (95.12 N, 10.00 E)",
+        ", 1999, 20",
+        " 5.75 0.25",
+        " 4°97′S 5°1′E",
+    ):
         assert coordinates_after(text, 0) is None
 
 
@@ -216,7 +227,9 @@ def test_a_convention_moves_a_country_only_when_the_corpora_agree():
 
     assert point([(55.0, 37.0)] * 50, transfer=False) == (55.0, 37.0)
     assert point([(55.0, 37.0)] * 50) == (60.0, 100.0)
-    assert point([(55.0, 37.0)], [(55.0, 37.0)]) == (55.0, 37.0)
+    assert point(*[[(55.0, 37.0)]] * 3) == (55.0, 37.0)
+    between = point([(62.0, 100.0)])
+    assert all(geodesic(between, other).km < 161 for other in [(60.0, 100.0), (62.0, 100.0)])
 
 
 def test_confidence_learns_the_true_rate():
