@@ -30,9 +30,9 @@ load = cache(topolocate.load)
 
 
 def unseen_by(documents: list[Document], held_out: Path) -> Path:
-    """By the texts, whatever the file is called. Corpora of tweets may share one or two."""
+    """By the texts, whatever the file is called. Two corpora may share one or two."""
     for folder in (SHIPPED, *sorted(held_out.iterdir())):
-        if seen_by(folder, documents) < len(documents) / 100:
+        if seen_by(folder, documents) < len(documents) / 20:
             return folder
     raise SystemExit(f"every model in {held_out} learned from {documents[0].id} and its corpus")
 

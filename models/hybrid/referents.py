@@ -54,7 +54,6 @@ _FOLLOWER = re.compile(
 )
 _PARTICLE = re.compile(r"(?:Co\.?|[A-Z][a-z]{1,2}) [A-Z]")  # "Co. Clare", "La Paz": no codes
 _SORT_CONTEXTS = sum(1 << CONTEXT_FEATURES.index(name) for name in ("town", "state", "county"))
-_TOWN_CONTEXT = 1 << CONTEXT_FEATURES.index("town")
 _NONE = points("", [])
 _key = lru_cache(maxsize=2**14)(normalise)
 
@@ -228,6 +227,15 @@ def _is_city(mention: Mention | None) -> bool:
     return bool(((rows[:, Col.SORT] == TOWN) & (rows[:, Col.POPULATION] >= 3)).any())
 
 
+def _as_city(before: Mention, mention: Mention) -> None:
+    """In a list of cities, a name that a great city shares with its state means the city."""
+    places, rows = mention.table.places, mention.table.rows
+    kept = np.flatnonzero(rows[:, Col.OVERSHADOWED] == 0)
+    if len(kept) < len(rows) and not mention.fixed:
+        mention.table = NameCandidates([places[row] for row in kept.tolist()], rows[kept])
+        before.within = mention.around = None
+
+
 def _join(text: str, mentions: list[Mention]) -> None:
     known: dict[tuple[int, int, bool, bool], tuple[Containment | None, bool]] = {}
     neighbours = zip([None, *mentions], mentions, mentions[1:], [*mentions[2:], None], strict=False)
@@ -243,7 +251,7 @@ def _join(text: str, mentions: list[Mention]) -> None:
             inner.unheld &= outer.weight > 0.8
             outer.around = inner.within
             if among_towns and _is_city(inner) and inner.within and not inner.within.sure:
-                outer.context |= _TOWN_CONTEXT * _is_city(outer)
+                _as_city(inner, outer)
             if inner.within and inner.within.sure and inner.index is not None:
                 outer.weight = 1.0
 
