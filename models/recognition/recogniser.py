@@ -1,5 +1,6 @@
 """Find the toponyms of unmarked texts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.recognition.labels import GRAPH
-from topolocate.schemas.errors import needs
+from topolocate.schemas.errors import ModelError, needs
 from topolocate.schemas.records import Document
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from topolocate.models.recognition.tagger import Tagger
 
 SHIPPED = Path(__file__).parents[1] / "data" / "recogniser"
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@.+)?")
 
 
 class Recogniser:
@@ -27,11 +29,21 @@ class Recogniser:
     @cached_property
     def tagger(self) -> "Tagger | HubTagger":
         """Loaded when first needed, since marked texts can do without it."""
-        for folder in (Path(self._model), Path(self._model) / "model"):
+        path = Path(self._model)
+        for folder in (path, path / "model"):
             if folder == SHIPPED or (folder / GRAPH).is_file():
                 from topolocate.models.recognition.tagger import Tagger
 
                 return Tagger(folder, self._gazetteer)
+        hub_name = not path.exists() and _HUB_NAME.fullmatch(str(self._model))
+        if not (hub_name or (path / "config.json").is_file()):
+            cause = (
+                f"it holds neither {GRAPH} nor config.json" if path.is_dir() else "no such folder"
+            )
+            raise ModelError(
+                f"{self._model}: {cause}. Give the folder of a fine-tuned recogniser, or a "
+                "Hugging Face tagger's folder or name."
+            )
         with needs(f'The Hugging Face tagger "{self._model}"'):
             from topolocate.models.recognition.hub_tagger import HubTagger
 

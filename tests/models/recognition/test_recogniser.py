@@ -158,6 +158,15 @@ def test_a_users_names_may_hold_numbers_and_signs(tmp_path):
     assert_finds(own, "When it is wet, field work stops.")
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"), [("modle", "no such folder"), (TOKENIZER, "no such folder"), ("", GRAPH)]
+)
+def test_a_wrong_path_is_not_taken_for_a_hub_model(tmp_path, name, cause):
+    (tmp_path / TOKENIZER).touch()
+    with pytest.raises(ModelError, match=cause):
+        found(Recogniser(Gazetteer.open(), tmp_path / name), "Paris")
+
+
 def test_a_damaged_folder_is_named(tmp_path):
     shutil.copy(SHIPPED / TOKENIZER, tmp_path)
     (tmp_path / GRAPH).write_bytes(b"cut short")
