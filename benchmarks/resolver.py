@@ -1,4 +1,4 @@
-"""Time the shipped resolver on marked spans: throughput, a cold start, and a book.
+"""Time the shipped resolver on marked spans: throughput by CPU time, a cold start, and a book.
 
 python benchmarks/resolver.py corpora/lgl.xml
 """
@@ -20,9 +20,9 @@ SENTENCE = {"text": "Hail fell on Paris, Texas.", "toponyms": [{"start": 13, "en
 
 
 def seconds(resolver: topolocate.Resolver, documents: list[Document]) -> tuple[float, int]:
-    start = time.perf_counter()
+    start = time.process_time()
     rows = resolver.resolve(documents)
-    return time.perf_counter() - start, len(rows)
+    return time.process_time() - start, len(rows)
 
 
 def book(documents: list[Document]) -> Document:
@@ -51,7 +51,7 @@ def main() -> None:
     for names in ("new to it", "met before"):
         taken, count = seconds(resolver, documents)
         print(f"{count:,} toponyms, names {names}: {count / taken:,.0f} a second")
-    for copies in (1, 2, 8):
+    for copies in (1, 4):
         taken, count = seconds(resolver, [book(documents * copies)])
         print(f"one document of {count:,} toponyms: {taken:.1f} s, {count / taken:,.0f} a second")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
