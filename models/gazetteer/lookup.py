@@ -20,7 +20,7 @@ EMBEDDED = Path(__file__).parents[1] / "data" / "gazetteer"
 #: How the id of a place from a user's own table begins.
 USER = "user:"
 
-_CACHED_MATCHES = 400_000  # about 200 MB
+_CACHED_MATCHES = 150_000  # about 75 MB
 _LONGEST_UNSPACED = 30
 _MOST_VARIANTS, _MOST_OF_A_KEY = 30, 12
 _BORDER_KM = 5  # a country smaller than this is hardly in the raster of borders
@@ -64,7 +64,7 @@ class Gazetteer:
         self._cached = 0
         self._unspaced = lru_cache(maxsize=2**14)(self._find_unspaced)
         #: `begins(text)`: whether some name starts with this text, such as "New ".
-        self.begins = lru_cache(maxsize=2**18)(self._begins)
+        self.begins = lru_cache(maxsize=2**17)(self._begins)
 
     @classmethod
     def open(cls, extension: Path | None = None) -> "Gazetteer":
