@@ -89,7 +89,6 @@ def train(
     """Yield each step and its loss. With a `checkpoint`, a stopped run goes on from there."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device)
-    torch.set_flush_denormal(True)
     # Only the head learns faster. The features' vectors would soon drown those of the pieces.
     body = [p for name, p in network.named_parameters() if not name.startswith("head")]
     groups = [{"params": body}, {"params": list(network.head.parameters())}]
@@ -100,23 +99,27 @@ def train(
         network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
         done = state["steps"]
-    for step in range(done, schedule.steps):
-        if step == done or step % _SAVE_EVERY == 0:
-            rows = encoder.rows(draw, random.Random(f"{schedule.seed} {step}"))
-        batch = zip(*(next(rows) for _ in range(ROWS)), strict=True)
-        *inputs, allowed = (torch.from_numpy(np.stack(part)).to(device) for part in batch)
-        # The likelihood of the annotation, summed over the labels that it allows.
-        likelihood = (network(*inputs).log_softmax(-1) + allowed.log()).logsumexp(-1)
-        loss = -likelihood.mean()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for group, times in zip(optimiser.param_groups, (1, 8), strict=True):
-            group["lr"] = times * schedule.rate * schedule.factor(step)
-        optimiser.step()
-        optimiser.zero_grad()
-        if checkpoint and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == schedule.steps):
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save(state | {"steps": step + 1}, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
-        yield step + 1, loss.item()
+    torch.set_flush_denormal(True)  # faster, but it holds for all of the caller's arithmetic
+    try:
+        for step in range(done, schedule.steps):
+            if step == done or step % _SAVE_EVERY == 0:
+                rows = encoder.rows(draw, random.Random(f"{schedule.seed} {step}"))
+            batch = zip(*(next(rows) for _ in range(ROWS)), strict=True)
+            *inputs, allowed = (torch.from_numpy(np.stack(part)).to(device) for part in batch)
+            # The likelihood of the annotation, summed over the labels that it allows.
+            likelihood = (network(*inputs).log_softmax(-1) + allowed.log()).logsumexp(-1)
+            loss = -likelihood.mean()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            for group, times in zip(optimiser.param_groups, (1, 8), strict=True):
+                group["lr"] = times * schedule.rate * schedule.factor(step)
+            optimiser.step()
+            optimiser.zero_grad()
+            if checkpoint and ((step + 1) % _SAVE_EVERY == 0 or step + 1 == schedule.steps):
+                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                torch.save(state | {"steps": step + 1}, checkpoint.with_suffix(".part"))
+                checkpoint.with_suffix(".part").replace(checkpoint)
+            yield step + 1, loss.item()
+    finally:
+        torch.set_flush_denormal(False)
     network.cpu()

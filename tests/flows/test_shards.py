@@ -1,11 +1,11 @@
 """An inbox resolved a shard at a time: what is redone, and that no row is lost or doubled."""
 
 import json
-import pickle
 import random
 import re
 import shutil
 from datetime import date, datetime
+from fractions import Fraction
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -204,8 +204,8 @@ def test_a_tei_file_keeps_its_markup(tmp_path, command):
 
 
 def test_a_shard_holds_nothing_but_records(tmp_path):
-    shards.write_shard(tmp_path / "shard", [pickle.PickleError()])
-    with pytest.raises(InputError, match="PickleError"):
+    shards.write_shard(tmp_path / "shard", [Fraction(1, 2)])
+    with pytest.raises(InputError, match="Fraction"):
         list(shards.read_shard(tmp_path / "shard"))
 
 

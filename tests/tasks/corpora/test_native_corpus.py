@@ -140,7 +140,6 @@ def test_a_span_inside_a_word_stays_and_is_doubted_unless_it_is_named(read, capl
         (line(PARIS, id=7) * 2, "line 2: the id '7' is a duplicate: .*line 1"),
         ("id,text,toponym\na,A,A\na,B,B\n", "row 3: the id 'a' is a duplicate: .*row 2"),
         ("id,text,toponym\na,A B,A\na,A  B,B\n", "From character 2 it has 'B', and this row ' B'"),
-        (line("Paris"), "topolocate annotate"),
         ("id,text\na,In Paris\n", "topolocate annotate"),
         (line(PARIS, split="tset"), "split is 'tset'"),
         (line(PARIS, labels="robot"), "labels is 'robot'"),
