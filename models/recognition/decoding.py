@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     kind: MentionKind
     rank: float  # among those that overlap
     probability: float
-    clues: tuple[float, ...]  # those of `WEIGHTS` from "known" on
+    features: tuple[float, ...]  # those of `WEIGHTS` from "known" on
 
 
 def _is_users(words: Sequence[Word], found: Found, inside: Sequence[float]) -> bool:
@@ -88,9 +88,9 @@ def readings(
             if 0 <= at < len(words)
         )
         several = any(word.gap for word in words[first + 1 : last + 1])
-        clues = size > 0, size, several, kind == "demonym", beside
+        features = size > 0, size, several, kind == "demonym", beside
         rank = probability * (1 if found else _UNKNOWN)
-        return Reading(words[first].start, words[stop].end, kind, rank, probability, clues)
+        return Reading(words[first].start, words[stop].end, kind, rank, probability, features)
 
     for first in (at for at, p in enumerate(inside) if p > _LEAST):
         if words[first].shape in (w.SIGN, w.LINK):
@@ -135,7 +135,7 @@ def weighed(text: str, readings: Iterable[Reading]) -> Iterator[tuple[Reading, t
     for own in by_name.values():
         probabilities = [reading.probability for reading in own]
         shared = _log_odds(sum(probabilities) / len(own)), _log_odds(max(probabilities))
-        yield from ((r, (1, _log_odds(r.probability), *shared, *r.clues)) for r in own)
+        yield from ((r, (1, _log_odds(r.probability), *shared, *r.features)) for r in own)
 
 
 def choose(text: str, readings: Iterable[Reading]) -> list[Reading]:
