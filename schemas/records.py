@@ -205,9 +205,11 @@ class Prediction:
         """The answer that is a gazetteer entry, at its own point unless another is given."""
         t, p = toponym, place
         lat, lon = point or (p.lat, p.lon)
-        about = p.id or None, p.name, p.kind, p.country, p.admin1, p.feature or None
-        details = t.mention, method, p.admin1_code, p.admin2, p.admin2_code, p.wikidata, p.radius_km
-        return cls(doc_id, t.start, t.end, t.text, lat, lon, confidence, *about, *details)
+        fields: tuple[Any, ...] = (
+            *(p.id or None, p.name, p.kind, p.country, p.admin1, p.feature or None, t.mention),
+            *(method, p.admin1_code, p.admin2, p.admin2_code, p.wikidata, p.radius_km),
+        )
+        return cls(doc_id, t.start, t.end, t.text, lat, lon, confidence, *fields)
 
 
 @dataclass(frozen=True, slots=True)

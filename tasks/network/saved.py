@@ -109,7 +109,7 @@ class SavedNetwork:
         ):
             regions = np.column_stack([cells.lat[best], cells.lon[best], row[best]]).tolist()
             yield (
-                Prediction(*toponym, *answer, method="network"),
+                replace(Prediction(*toponym, *answer), method="network"),
                 [Region(*region) for region in regions],
             )
 

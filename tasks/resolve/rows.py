@@ -69,7 +69,7 @@ def _pick(answer: Prediction | None, names: Sequence[str]) -> Row:
 
 
 def _alternative(other: Alternative) -> Row:
-    row = _pick(other.place and _unnamed(other.place), _RANKED)
+    row = _pick(_unnamed(other.place) if other.place else None, _RANKED)
     return row | {"lat": other.lat, "lon": other.lon, "confidence": other.probability}
 
 

@@ -56,7 +56,8 @@ class _Pickler(pickle.Pickler):
         return (_moment, (value.isoformat(),)) if isinstance(value, datetime) else NotImplemented
 
 
-_ALLOWED = {(item.__module__, item.__name__): item for item in (date, _moment, Markup, *_FIELDS)}
+_CALLABLES: tuple[Any, ...] = (date, _moment, Markup, *_FIELDS)
+_ALLOWED = {(item.__module__, item.__name__): item for item in _CALLABLES}
 
 
 class _Unpickler(pickle.Unpickler):
