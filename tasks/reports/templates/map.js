@@ -105,6 +105,7 @@ class WorldMap {
   }
 
   draw() {
+    cancelAnimationFrame(this.frame); // if drawn early, a second drawing would lose the current marker
     this.frame = null;
     const { canvas, width, height } = this, pen = canvas.getContext("2d"), paper = colour("card");
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];

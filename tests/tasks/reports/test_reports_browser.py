@@ -238,6 +238,19 @@ def test_the_map_works_by_keyboard(browser, tmp_path):
         assert picked(page) == "Lima"
 
 
+def test_a_marker_reached_before_the_next_frame_stays_current(browser, tmp_path):
+    with opened(browser, report(tmp_path, ROWS[:2])) as page:
+        assert page.evaluate(
+            f"""async () => {{
+              await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+              {MAP}.pan(1, 0);
+              {MAP}.canvas.dispatchEvent(new KeyboardEvent("keydown", {{ key: "n" }}));
+              await new Promise(requestAnimationFrame);
+              return {MAP}.markers.includes({MAP}.current);
+            }}"""
+        )
+
+
 def test_a_report_links_to_the_index_and_back_restores_filter_and_list_alike(browser, tmp_path):
     folder = tmp_path / "letters" / "fast"
     (folder / "runs" / "1").mkdir(parents=True)
