@@ -20,7 +20,7 @@ import numpy as np
 import torch
 from keras import layers
 
-from topolocate.models.encoders.transformer import TransformerTokeniser
+from topolocate.models.encoders.transformer import TransformerTokeniser, has_bfloat16
 from topolocate.models.network import losses
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.batches import Inputs, Rows, shuffled
@@ -142,13 +142,16 @@ def main() -> None:
 
     epoch = features.batches(rows, settings.batch_size, rng)
     print(f"{len(rows):,} instances in {len(epoch)} batches, on {keras.backend.backend()}")
-    ours = seconds_a_batch(
-        Network(features.width, cells, settings),
-        lambda batch: features.inputs(rows[batch]),
-        targets,
-        epoch[: arguments.batches],
-    )
-    print(f"topolocate   {ours:6.2f} s a batch  {ours * len(epoch) / 60:6.1f} minutes an epoch")
+    for products in ("float32", "bfloat16")[: 1 + has_bfloat16("cpu")]:
+        ours = seconds_a_batch(
+            Network(features.width, cells, settings, products=products),
+            lambda batch: features.inputs(rows[batch]),
+            targets,
+            epoch[: arguments.batches],
+        )
+        print(
+            f"{products:12} {ours:6.2f} s a batch  {ours * len(epoch) / 60:6.1f} minutes an epoch"
+        )
     stock = seconds_a_batch(
         stock_network(features.width, cells, settings),
         lambda batch: features.padded(rows[batch]),

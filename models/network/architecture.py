@@ -26,9 +26,13 @@ def _dense(inputs: int, outputs: int, seed: int, activation: str | None = None) 
 class Recurrent(layers.Layer):
     """The published body: a BiLSTM on each of the three inputs."""
 
-    def __init__(self, width: int, settings: NetworkSettings, seed: int) -> None:
+    def __init__(
+        self, width: int, settings: NetworkSettings, seed: int, products: str = "float32"
+    ) -> None:
         super().__init__()
-        self.readers = [PooledBiLSTM(width, settings.units, seed + 4 * n) for n in range(3)]
+        self.readers = [
+            PooledBiLSTM(width, settings.units, seed + 4 * n, products) for n in range(3)
+        ]
         self.width = 6 * settings.units
         self.built = True
 
@@ -58,14 +62,25 @@ class Pooled(layers.Layer):
 
 class Network(keras.Model):
     def __init__(
-        self, width: int, cells: Cells, settings: NetworkSettings, properties: Floats | None = None
+        self,
+        width: int,
+        cells: Cells,
+        settings: NetworkSettings,
+        properties: Floats | None = None,
+        products: str = "float32",
     ) -> None:
-        """`properties` (properties, cells) holds each cell's scaled values, with NaN for nodata."""
+        """`properties` (properties, cells) holds each cell's scaled values, with NaN for nodata.
+
+        `products` is the type of a BiLSTM's large matrix products.
+        """
         super().__init__(autocast=False)
         # Every seed is explicit, so nothing else in the process changes a training.
         seed = int(np.random.default_rng(settings.seed).integers(2**30))
-        body = Recurrent if settings.architecture == "bilstm" else Pooled
-        self.body = body(width, settings, seed)
+        self.body = (
+            Recurrent(width, settings, seed, products)
+            if settings.architecture == "bilstm"
+            else Pooled(width, settings, seed)
+        )
         self.drop = layers.Dropout(settings.dropout, seed=seed + 20)
         self.ancestors = cells.ancestors(settings.levels)
         self.heads = [

@@ -22,9 +22,17 @@ def _previous(states: Tensor) -> Tensor:
     return ops.concatenate([ops.zeros_like(states[:1]), states[:-1]])
 
 
-@ops.custom_gradient
-def recur(projected: Tensor, kernel: Tensor) -> Any:
-    """An LSTM's states (time, windows, units) from its projected inputs (time, windows, 4 units).
+def _product(left: Tensor, right: Tensor, dtype: str) -> Tensor:
+    return ops.cast(ops.matmul(ops.cast(left, dtype), ops.cast(right, dtype)), "float32")
+
+
+def recur(projected: Tensor, kernel: Tensor, products: str = "float32") -> Tensor:
+    """An LSTM's states (time, windows, units) from projected inputs (time, windows, 4 units)."""
+    return ops.custom_gradient(lambda *tensors: _recur(*tensors, products))(projected, kernel)
+
+
+def _recur(projected: Tensor, kernel: Tensor, products: str) -> Any:
+    """The states, and the function that gives their gradient.
 
     The gradient is written out. Automatic differentiation transposes the kernel and adds to its
     gradient at every step, which for a few long windows costs several times the useful work.
@@ -62,14 +70,15 @@ def recur(projected: Tensor, kernel: Tensor) -> Any:
         steps = ops.flip(ops.arange(ops.shape(cs)[0], dtype="int32"), 0)
         dz = ops.flip(ops.scan(backward, zeros, steps)[1][2], 0)
         before = ops.transpose(ops.reshape(_previous(hs), (-1, units)))
-        return dz, ops.matmul(before, ops.reshape(dz, (-1, 4 * units)))
+        return dz, _product(before, ops.reshape(dz, (-1, 4 * units)), products)
 
     return hs, gradient
 
 
 class Direction(keras.layers.Layer):
-    def __init__(self, width: int, units: int, seed: int) -> None:
+    def __init__(self, width: int, units: int, seed: int, products: str = "float32") -> None:
         super().__init__()
+        self.products = products
         self.kernel = self.add_weight((width, 4 * units), initializers.GlorotUniform(seed=seed))
         self.recurrent = self.add_weight((units, 4 * units), initializers.Orthogonal(seed=seed + 1))
         self.bias = self.add_weight((4 * units,), "zeros")
@@ -79,22 +88,26 @@ class Direction(keras.layers.Layer):
     def call(self, tokens: Tensor, positions: Tensor) -> Tensor:
         positions = ops.transpose(positions)  # (time, windows)
         # One large product over the real tokens, in place of a small one in each padded step.
-        projected = ops.matmul(tokens, self.kernel) + self.bias  # (tokens, 4 units)
+        projected = _product(tokens, self.kernel, self.products) + self.bias  # (tokens, 4 units)
         steps = ops.take(projected, ops.maximum(positions, 0), axis=0)
         # The product makes a tensor of the variable, which a custom gradient needs.
-        states = recur(steps, self.recurrent * 1.0)  # (time, windows, units)
+        states = recur(steps, self.recurrent * 1.0, self.products)  # (time, windows, units)
         # Padding follows the tokens, so it cannot reach their states: only the pool needs a mask.
         padding = ops.expand_dims(ops.cast(positions < 0, states.dtype), -1)
         return ops.max(states - 1e4 * padding, axis=0)
 
 
 class PooledBiLSTM(keras.layers.Layer):
-    """Reads ragged windows whose `tokens` (tokens, width) lie end to end."""
+    """Reads ragged windows whose `tokens` (tokens, width) lie end to end.
 
-    def __init__(self, width: int, units: int, seed: int) -> None:
+    `products` is the type of the matrix products that span all steps. Those of one step are too
+    small to gain from bfloat16, so they stay in float32, as do the weights and the states.
+    """
+
+    def __init__(self, width: int, units: int, seed: int, products: str = "float32") -> None:
         super().__init__()
-        self.ahead = Direction(width, units, seed)
-        self.back = Direction(width, units, seed + 2)
+        self.ahead = Direction(width, units, seed, products)
+        self.back = Direction(width, units, seed + 2, products)
         self.built = True
 
     def call(self, tokens: Tensor, ahead: Tensor, back: Tensor) -> Tensor:

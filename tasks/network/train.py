@@ -72,7 +72,7 @@ def train_network(
         from topolocate.tasks.network import checkpoint
 
         columns = np.array([measure.scale(measure.cells) for measure in properties])
-        network = Network(features.width, cells, settings, columns)
+        network = Network(features.width, cells, settings, columns, _products(encoder, settings))
         trainer = Trainer(network, features, settings)
         checkpoint.restore_checkpoint(out, trainer)
         for name, ((rows, targets), epochs) in plan.items():
@@ -113,6 +113,15 @@ def train_network(
     }
     write_json(out / "summary.json", summary)
     checkpoint.remove_checkpoint(out)
+
+
+def _products(encoder: EncoderSettings, settings: NetworkSettings) -> str:
+    """A BiLSTM trains with bfloat16 products on a CPU where they are native."""
+    if settings.architecture != "bilstm" or encoder.precision == "float32" or keras_has_gpu():
+        return "float32"
+    from topolocate.models.encoders.transformer import has_bfloat16
+
+    return "bfloat16" if has_bfloat16("cpu") else "float32"
 
 
 def _join(examples: Sequence[Examples]) -> Examples:

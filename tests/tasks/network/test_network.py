@@ -12,6 +12,7 @@ import pytest
 import torch
 from tiny import tiny_bert
 
+from topolocate.models.encoders import transformer
 from topolocate.models.geo.geodesy import geodesic_km
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.training import has_stalled, learning_rate
@@ -28,6 +29,7 @@ from topolocate.tasks.families.network import fit, predict
 from topolocate.tasks.io.store import read_json, read_rows, write_documents
 from topolocate.tasks.network import backend, checkpoint
 from topolocate.tasks.network.saved import load
+from topolocate.tasks.network.train import train_network
 
 PLACES = {"Oslo": (59.9, 10.7), "Lima": (-12.0, -77.0), "Suva": (-18.1, 178.4), "Bern": (46.9, 7.4)}
 WEATHER = ("Rain", "Snow", "Wind", "Fog", "Hail", "Heat")
@@ -169,6 +171,25 @@ def test_a_stopped_training_resumes_to_the_clean_result(bench, tmp_path, monkeyp
     summary = read_json(clean / "summary.json")
     assert [len(summary[h]["total"]) for h in ("pretrain_history", "history")] == [2, 3]
     assert (summary["cells"], summary["wikipedia_instances"]) == (4, 2)  # Kyoto is no class
+
+
+def test_a_bilstm_trains_in_bfloat16_only_where_it_is_native_and_allowed(bench, monkeypatch):
+    calls, run = [], cache._run
+    monkeypatch.setattr(cache, "_run", lambda call, out: calls.append(call) or run(call, out))
+    monkeypatch.setattr("topolocate.tasks.network.train.keras_has_gpu", lambda: False)
+    bench.run(bench.fit(PAPER.model_copy(update={"epochs": 1, "max_batches": 1})))
+    arguments = calls[-1].arguments
+
+    def losses(precision, native):
+        monkeypatch.setattr(transformer, "has_bfloat16", lambda device: native)
+        (out := bench.cache / f"{precision}-{native}").mkdir()
+        train_network(out, **arguments | {"encoder": EncoderSettings(precision=precision)})
+        return read_json(out / "summary.json")["history"]["total"]
+
+    full, reduced = losses("float32", native=True), losses("auto", native=True)
+    assert losses("auto", native=False) == full
+    assert reduced != full
+    assert reduced == pytest.approx(full, rel=0.02)
 
 
 def test_a_damaged_checkpoint_is_passed_over(tmp_path, caplog):
@@ -314,7 +335,8 @@ def test_every_network_runs_on_torch_with_no_tensorflow_healpy_or_prefect(
         training, tested = ({c.step.stage: c.arguments for c in calls}[s] for s in steps)
         for pretrain in (False, True):
             (out := tmp_path / f"{settings.architecture}-{pretrain}").mkdir()
-            jobs.append((out, training | {"pretrain": pretrain}, tested))
+            encoder = EncoderSettings(precision="auto" if pretrain else "float32")
+            jobs.append((out, training | {"pretrain": pretrain, "encoder": encoder}, tested))
     subprocess.run([sys.executable, "-c", ON_TORCH.format(jobs=jobs)], check=True)
 
     for out, _, tested in jobs:
