@@ -61,6 +61,17 @@ class InboxSettings(ResolveSettings):
             raise ValueError("`results` lies in `source`, and would be read as texts")
         return self
 
+    @model_validator(mode="after")
+    def _check_passwords(self) -> "InboxSettings":
+        """URLs are shown in messages and rejects. A field's own error would show this one."""
+        for key in ("source", "results"):
+            if found := re.search(r"(\w+)://[^/:]*:[^/]*@", getattr(self, key) or ""):
+                raise ValueError(
+                    f"`{key}` holds a password, which messages would show. Take it out, and give "
+                    f"it in the environment, as in FSSPEC_{found[1].upper()}_PASSWORD"
+                )
+        return self
+
 
 @dataclass(frozen=True)
 class RasterTable:

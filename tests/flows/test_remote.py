@@ -12,6 +12,9 @@ import pytest
 from samples import configure, feed, shards_done, write_feed
 
 import topolocate
+from topolocate.schemas.config import InboxSettings
+from topolocate.schemas.errors import SettingsError
+from topolocate.schemas.settings import validate
 
 
 def s3_options(endpoint, secret="test"):
@@ -106,6 +109,28 @@ def test_an_s3_fault_is_one_message_and_the_rest_goes_on(s3, workspace, monkeypa
         summary = run(workspace, url := s3 + "x" * (fault == "bucket"))
     [failure] = summary.failures
     assert failure.startswith(f"{url}/in: ") and "\n" not in failure and summary.results
+
+
+def test_the_server_and_credentials_may_come_from_the_environment(s3, tmp_path, monkeypatch):
+    put(f"{s3}/in/feed.jsonl", feed(2))
+    endpoint = os.environ["TEST_S3_ENDPOINT"]
+    options = {"config_kwargs": {"proxies": {}}, "skip_instance_cache": True}
+    monkeypatch.setitem(fsspec.config.conf, "s3", options)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+    assert fsspec.filesystem("s3").s3.meta.endpoint_url == endpoint  # before any request
+    assert not run(tmp_path / "w", s3).failures
+    assert get(f"{s3}/out/feed.jsonl")
+
+
+@pytest.mark.parametrize("key", ["source", "results"])
+def test_a_password_in_a_url_is_refused_and_not_shown(key):
+    with pytest.raises(SettingsError, match=f"`{key}` holds a password.*FSSPEC_SFTP_") as caught:
+        validate(InboxSettings, {key: "sftp://ann:hunter2@archive/texts"}, "topolocate.toml")
+    assert "hunter2" not in str(caught.value)
+    for url in ("sftp://ann@archive:22/texts", "s3://bucket/10:30@noon", "file:///a:b@c"):
+        assert getattr(validate(InboxSettings, {key: url}, "topolocate.toml"), key) == url
 
 
 def test_an_unknown_protocol_is_one_message(workspace):
