@@ -29,12 +29,14 @@ import psutil
 from topolocate.tasks.corpora.read import iter_corpus
 
 RESULT = "results/inbox/feed.jsonl"
+SENTENCE = r"[A-Z][^\n]{30,200}?[a-z]{3}[.!?](?=\s|$)"
 Record = dict[str, Any]
 
 
-def sentences(corpus: Path, raw: bool) -> Iterator[Record]:
+def sentences(corpus: Path, raw: bool, words: int | None) -> Iterator[Record]:
+    pattern = rf"\S+(?: +\S+){{{words - 1}}}" if words else SENTENCE
     for document in iter_corpus(corpus):
-        for found in re.finditer(r"[A-Z][^\n]{30,200}?[a-z]{3}[.!?](?=\s|$)", document.text):
+        for found in re.finditer(pattern, document.text):
             at, end = found.span()
             inside = [t for t in document.toponyms or () if at <= t.start and t.end <= end]
             if spans := [{"start": t.start - at, "end": t.end - at} for t in inside]:
@@ -183,10 +185,11 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--size", type=int, default=100_000)
+    parser.add_argument("--words", type=int, help="runs of so many words, in place of sentences")
     parser.add_argument("--raw", action="store_true", help="leave the toponyms to be recognised")
     parser.add_argument("--no-prefect", action="store_true", help="where Dask is not needed")
     options = parser.parse_intermixed_args()
-    pool = list(sentences(options.corpus, options.raw))
+    pool = list(sentences(options.corpus, options.raw, options.words))
     print(f"{sum(len(r['text']) for r in pool) / len(pool):.0f} characters a document")
     for name in options.parts or parts:
         folder = Path(tempfile.mkdtemp())
