@@ -1,10 +1,10 @@
 """Time of a full-size `paper-bert` epoch, beside stock Keras on padded inputs for each mention.
 
-    python benchmarks/training.py corpora/wotr.tar.xz
+    TF_ENABLE_ONEDNN_OPTS=1 python benchmarks/training.py corpora/wotr.tar.xz
 
 Both are timed on a sample of an epoch's batches. The windows have the corpus's real lengths and
 hold random vectors, so nothing is embedded. With no GPU, the times are processor seconds on one
-thread.
+thread. The variable turns oneDNN on, as `run` does.
 """
 
 import argparse

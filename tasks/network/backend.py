@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import platform
 import re
 import sys
 import threading
@@ -38,6 +39,9 @@ def start_keras() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # By default TensorFlow takes the whole GPU, which the encoder shares.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    if platform.machine() == "x86_64":
+        # TensorFlow leaves oneDNN off on a CPU with only AVX2, where it doubles matmul's speed.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _STARTING:
         if "keras" not in sys.modules:
             with _without_notices():
