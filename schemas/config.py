@@ -36,6 +36,16 @@ def _check_url(url: str | None) -> str | None:
 
 Url = Annotated[str | None, AfterValidator(_check_url)]
 
+_PASSWORD = re.compile(
+    r"""
+    (?:^|::|')              # a URL, one in a chain, or one in a list
+    (?!file:|github:)       # which give ":" and "@" other meanings
+    (?:\w+:/+)?+ [^/:\[]*   # the protocol and the user
+    :(?!:|\d+/) [^@]*@      # neither a chain's "::" nor a port
+    """,
+    re.VERBOSE,
+)
+
 
 class InboxSettings(ResolveSettings):
     corrections: Path | None = None
@@ -61,16 +71,17 @@ class InboxSettings(ResolveSettings):
             raise ValueError("`results` lies in `source`, and would be read as texts")
         return self
 
-    @model_validator(mode="after")
-    def _check_passwords(self) -> "InboxSettings":
+    @model_validator(mode="before")
+    @classmethod
+    def _check_passwords(cls, values: Any) -> Any:
         """URLs are shown in messages and rejects. A field's own error would show this one."""
         for key in ("source", "results"):
-            if found := re.search(r"(\w+)://[^/:]*:[^/]*@", getattr(self, key) or ""):
+            if isinstance(values, dict) and _PASSWORD.search(str(values.get(key))):
                 raise ValueError(
                     f"`{key}` holds a password, which messages would show. Take it out, and give "
-                    f"it in the environment, as in FSSPEC_{found[1].upper()}_PASSWORD"
+                    "it in fsspec's configuration, or where the service's library looks for it"
                 )
-        return self
+        return values
 
 
 @dataclass(frozen=True)

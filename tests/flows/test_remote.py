@@ -125,12 +125,37 @@ def test_the_server_and_credentials_may_come_from_the_environment(s3, tmp_path, 
 
 
 @pytest.mark.parametrize("key", ["source", "results"])
-def test_a_password_in_a_url_is_refused_and_not_shown(key):
-    with pytest.raises(SettingsError, match=f"`{key}` holds a password.*FSSPEC_SFTP_") as caught:
-        validate(InboxSettings, {key: "sftp://ann:hunter2@archive/texts"}, "topolocate.toml")
+@pytest.mark.parametrize(
+    "url",
+    [
+        "sftp://ann:hunter2@archive/texts",
+        "s3://KEY:/hunter2/x@bucket/texts",
+        "zip://texts::ftp://ann:hunter2@archive/all.zip",
+        "sftp:/ann:hunter2@archive/texts",
+        "ann:hunter2@archive/texts",
+        ["sftp://ann:hunter2@archive/texts"],
+    ],
+)
+def test_a_password_in_a_url_is_refused_and_not_shown(key, url):
+    with pytest.raises(SettingsError, match=f"`{key}` holds a password") as caught:
+        validate(InboxSettings, {key: url}, "topolocate.toml")
     assert "hunter2" not in str(caught.value)
-    for url in ("sftp://ann@archive:22/texts", "s3://bucket/10:30@noon", "file:///a:b@c"):
-        assert getattr(validate(InboxSettings, {key: url}, "topolocate.toml"), key) == url
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "sftp://ann@archive:22/texts@noon",
+        "sftp://ann@[::1]/texts",
+        "s3://bucket/10:30@noon",
+        "abfs://texts@account.dfs.core.windows.net/in",
+        "file:///a:b@c",
+        "github://org:repo@main/texts",
+        "zip://texts::sftp://ann@archive/all.zip",
+    ],
+)
+def test_other_colons_and_at_signs_are_no_password(url):
+    assert validate(InboxSettings, {"source": url}, "topolocate.toml").source == url
 
 
 def test_an_unknown_protocol_is_one_message(workspace):
