@@ -142,7 +142,8 @@ def main() -> None:
 
     epoch = features.batches(rows, settings.batch_size, rng)
     print(f"{len(rows):,} instances in {len(epoch)} batches, on {keras.backend.backend()}")
-    for products in ("float32", "bfloat16")[: 1 + has_bfloat16("cpu")]:
+    native = has_bfloat16("cpu") and not keras_has_gpu()
+    for products in ("float32", "bfloat16")[: 1 + native]:
         ours = seconds_a_batch(
             Network(features.width, cells, settings, products=products),
             lambda batch: features.inputs(rows[batch]),
@@ -159,7 +160,7 @@ def main() -> None:
         shuffled(len(rows), settings.batch_size, rng)[: arguments.stock_batches],
     )
     print(f"stock Keras  {stock:6.2f} s a batch  {stock * len(epoch) / 60:6.1f} minutes an epoch")
-    print(f"{stock / ours:.1f} times as fast")
+    print(f"{stock / ours:.1f} times as fast, in {products}")
 
 
 if __name__ == "__main__":
