@@ -16,6 +16,10 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
+# Collection imports TensorFlow before `start_keras` can set this. A test's subprocess must round as
+# this process does.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 

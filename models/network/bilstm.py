@@ -28,7 +28,7 @@ def _product(left: Tensor, right: Tensor, dtype: str) -> Tensor:
 
 def recur(projected: Tensor, kernel: Tensor, products: str = "float32") -> Tensor:
     """An LSTM's states (time, windows, units) from projected inputs (time, windows, 4 units)."""
-    return ops.custom_gradient(lambda *tensors: _recur(*tensors, products))(projected, kernel)
+    return ops.custom_gradient(lambda x, w: _recur(x, w, products))(projected, kernel)
 
 
 def _recur(projected: Tensor, kernel: Tensor, products: str) -> Any:
