@@ -30,7 +30,7 @@ def main() -> None:
     errors, ids = [], []
     for document in documents:
         for gold in document.toponyms or ():
-            if gold.lat is not None:
+            if gold.located:
                 answer = answers[document.id, gold.start, gold.end]
                 errors.append(geodesic_km((gold.lat, gold.lon), (answer.lat, answer.lon)))
                 ids.append(document.id)

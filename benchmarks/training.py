@@ -20,7 +20,7 @@ import numpy as np
 import torch
 from keras import layers
 
-from topolocate.models.encoders.transformer import TransformerTokeniser, has_bfloat16
+from topolocate.models.encoders.transformer import TransformerTokeniser
 from topolocate.models.network import losses
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.batches import Inputs, Rows, shuffled
@@ -34,6 +34,7 @@ from topolocate.tasks.network.backend import keras_has_gpu
 from topolocate.tasks.network.features import Embedding, WindowFeatures
 from topolocate.tasks.network.instances import cut_instances
 from topolocate.tasks.network.targets import Labelled, find_targets, read_targets, training_cells
+from topolocate.tasks.network.train import product_type
 
 
 class RandomFeatures(WindowFeatures):
@@ -142,8 +143,7 @@ def main() -> None:
 
     epoch = features.batches(rows, settings.batch_size, rng)
     print(f"{len(rows):,} instances in {len(epoch)} batches, on {keras.backend.backend()}")
-    native = has_bfloat16("cpu") and not keras_has_gpu()
-    for products in ("float32", "bfloat16")[: 1 + native]:
+    for products in dict.fromkeys(["float32", product_type(paper.encoder, settings)]):
         ours = seconds_a_batch(
             Network(features.width, cells, settings, products=products),
             lambda batch: features.inputs(rows[batch]),

@@ -72,7 +72,8 @@ def train_network(
         from topolocate.tasks.network import checkpoint
 
         columns = np.array([measure.scale(measure.cells) for measure in properties])
-        network = Network(features.width, cells, settings, columns, _products(encoder, settings))
+        products = product_type(encoder, settings)
+        network = Network(features.width, cells, settings, columns, products)
         trainer = Trainer(network, features, settings)
         checkpoint.restore_checkpoint(out, trainer)
         for name, ((rows, targets), epochs) in plan.items():
@@ -115,7 +116,7 @@ def train_network(
     checkpoint.remove_checkpoint(out)
 
 
-def _products(encoder: EncoderSettings, settings: NetworkSettings) -> str:
+def product_type(encoder: EncoderSettings, settings: NetworkSettings) -> str:
     """A BiLSTM trains with bfloat16 products on a CPU where they are native."""
     if settings.architecture != "bilstm" or encoder.precision == "float32" or keras_has_gpu():
         return "float32"
