@@ -1,8 +1,12 @@
 """The formats that `resolve` writes."""
 
 from pathlib import Path
+from typing import Literal
 
 from topolocate.schemas.errors import SettingsError
+
+#: What a row is.
+By = Literal["toponym", "location", "document", "country", "admin1", "admin2", "place", "area"]
 
 ROW_FORMATS = ("jsonl", "csv", "geojson", "parquet", "xlsx", "gpkg")
 #: These hold documents with their toponyms, and so no other kind of row.

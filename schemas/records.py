@@ -9,7 +9,7 @@ Split = Literal["train", "test"]
 Labels = Literal["human", "model", "machine"]
 #: "embedded" is a place inside the name of an organisation, a product or a disease.
 MentionKind = Literal["name", "demonym", "embedded"]
-#: How an answer was come by. "context" is a point borrowed from the text's other names.
+#: How an answer was come by. "context" is an estimate for a name with no entry.
 Method = Literal[
     "gazetteer", "variant", "memory", "network", "coordinates", "correction", "context"
 ]
@@ -57,6 +57,7 @@ class Place:
     admin1_code: str | None = None  # ISO 3166-2: "US-TX"
     admin2_code: str | None = None  # GeoNames': "US.TX.277"
     wikidata: str | None = None
+    city: str | None = None  # the name of the town that it is, or is a part of
 
     @property
     def is_country(self) -> bool:
@@ -124,6 +125,9 @@ class Toponym:
     place_id: str | None = None
     mention: MentionKind | None = None
     pinned: Place | None = None  # by a user's correction
+    # What the recogniser says of a span that it found.
+    probability: float | None = None  # that it is a place name at all
+    sort: str | None = None  # the kind of place that the words suggest
 
     @property
     def located(self) -> bool:
@@ -174,7 +178,7 @@ class Prediction:
     text: str
     lat: float | None = None
     lon: float | None = None
-    confidence: float | None = None  # the probability of being right
+    confidence: float | None = None  # the probability that it is the place
     place_id: str | None = None
     place_name: str | None = None
     kind: str | None = None
@@ -188,6 +192,8 @@ class Prediction:
     admin2_code: str | None = None
     wikidata: str | None = None
     radius_km: float | None = None
+    uncertainty_km: float | None = None  # the radius that holds the true spot nine times in ten
+    city: str | None = None
     # Filled only when an explanation is asked for.
     alternatives: tuple[Alternative, ...] = ()
     reasons: tuple[str, ...] = ()
@@ -208,6 +214,7 @@ class Prediction:
         fields: tuple[Any, ...] = (
             *(p.id or None, p.name, p.kind, p.country, p.admin1, p.feature or None, t.mention),
             *(method, p.admin1_code, p.admin2, p.admin2_code, p.wikidata, p.radius_km),
+            *(p.radius_km, p.city),
         )
         return cls(doc_id, t.start, t.end, t.text, lat, lon, confidence, *fields)
 

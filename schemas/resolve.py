@@ -1,17 +1,16 @@
 """The settings of resolving: flags of `resolve`, keywords of the API, keys of `[inbox]`."""
 
+import codecs
 from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from topolocate.schemas.errors import SettingsError
-from topolocate.schemas.formats import DOCUMENT_FORMATS
+from topolocate.schemas.formats import DOCUMENT_FORMATS, By
 from topolocate.schemas.records import MentionKind
 from topolocate.schemas.settings import Settings
-
-By = Literal["toponym", "document", "country", "admin1", "admin2", "place"]
 
 MAX_TOP = 100
 
@@ -40,6 +39,15 @@ def area_text(value: Any) -> Any:
     return f"{value:.0f}" if is_id else value
 
 
+def _check_encoding(name: str) -> str:
+    try:
+        "a".encode(name)  # codecs that are not of text, such as "zip", fail too
+    except (LookupError, ValueError):
+        raise ValueError("is not an encoding. Write one such as cp1252, utf-16 or gbk") from None
+    return codecs.lookup(name).name
+
+
+Encoding = Annotated[str, AfterValidator(_check_encoding)]
 AreaText = Annotated[str | None, BeforeValidator(area_text)]
 _Kind = Annotated[MentionKind, BeforeValidator(_lower)]
 
@@ -57,14 +65,16 @@ class AnswerSettings(Settings):
     top: int = Field(1, ge=1, le=MAX_TOP)
     min_confidence: float = Field(0.0, ge=0, le=1)
     mention: Annotated[tuple[_Kind, ...], BeforeValidator(_split)] = ()
+    estimate: bool = False  # give a name with no entry an estimated point
+    encoding: Encoding | None = None  # of files that are not UTF-8
 
     @property
     def counts(self) -> bool:
         """Whether a row sums up many documents."""
-        return self.by not in ("toponym", "document")
+        return self.by not in ("toponym", "location", "document")
 
     def check_format(self, format: str) -> None:
-        if format in DOCUMENT_FORMATS and self.by != "toponym":
+        if format in DOCUMENT_FORMATS and format != "html" and self.by != "toponym":
             raise SettingsError(
                 f"{format} marks each toponym in its text, and has no rows by {self.by}. "
                 "Write those as geojson, csv or another table."
@@ -82,6 +92,13 @@ class AnswerSettings(Settings):
 
 class ResolveSettings(AnswerSettings):
     corrections: Path | tuple[dict[str, Any], ...] | None = None  # a file, or its rows
+    areas: Path | None = None  # a boundary file
+
+    @model_validator(mode="after")
+    def _check_areas(self) -> "ResolveSettings":
+        if self.by == "area" and self.areas is None:
+            raise ValueError("counts by area need `areas`, a file of boundaries")
+        return self
 
     def __hash__(self) -> int:
         """Rows cannot be hashed, and are left out."""

@@ -46,7 +46,7 @@ _ANSWER = (
     ("admin1", pa.string()),
     ("feature", pa.string()),
 )
-#: Files of the first release lack these, so in every table they come last.
+#: Files of earlier releases lack some or all of these, so in every table they come last.
 _DETAILS = (
     ("mention", pa.string()),
     ("method", pa.string()),
@@ -55,6 +55,8 @@ _DETAILS = (
     ("admin2_code", pa.string()),
     ("wikidata", pa.string()),
     ("radius_km", pa.float64()),
+    ("uncertainty_km", pa.float64()),
+    ("city", pa.string()),
 )
 
 #: What a model says of each toponym, and what `resolve` writes.

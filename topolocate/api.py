@@ -40,6 +40,9 @@ class Options(TypedDict, total=False):
     top: int
     min_confidence: float
     mention: Names
+    estimate: bool
+    encoding: str
+    areas: str | Path | None
     corrections: str | Path | Sequence[Mapping[str, Any]] | None
 
 

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
+
+from topolocate.schemas.formats import By
 
 workspace_option = click.option(
     "-w",
@@ -28,7 +30,12 @@ def _joined(ctx: click.Context, param: click.Parameter, values: tuple[str, ...])
     return ",".join(values)
 
 
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Of text that is not UTF-8, such as cp1252."
+)
+
 answer_options = stacked(
+    encoding_option,
     click.option(
         "--text-column", metavar="NAME", multiple=True, help="The text. Repeat it to join columns."
     ),
@@ -42,9 +49,16 @@ answer_options = stacked(
     ),
     click.option(
         "--by",
-        type=click.Choice(["toponym", "document", "country", "admin1", "admin2", "place"], False),
-        help="What a row is: a toponym, a document with its focus, or an area with its counts.",
+        type=click.Choice(get_args(By), case_sensitive=False),
+        help="What a row is: a toponym, a location, a document, or an area with its counts.",
     ),
+    click.option(
+        "--areas",
+        type=click.Path(exists=True, path_type=Path),
+        metavar="FILE",
+        help="Add the columns of the polygon that holds each answer.",
+    ),
+    click.option("--estimate", is_flag=True, help="Give a name with no entry an estimated point."),
     click.option(
         "--near",
         metavar="AREA",

@@ -1,121 +1,46 @@
 """The commands that work on texts and predictions, and need no workspace."""
 
 import json
-import os
-import stat
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from topolocate import api
 from topolocate.console import say
-from topolocate.options import answer_options, model_options, stacked, workspace_option
-from topolocate.schemas.errors import InputError, needs
-from topolocate.schemas.formats import BINARY_FORMATS, FORMATS, ROW_FORMATS, format_of
-from topolocate.schemas.records import Document
+from topolocate.options import (
+    answer_options,
+    encoding_option,
+    model_options,
+    workspace_option,
+)
+from topolocate.schemas.errors import needs
+from topolocate.schemas.formats import FORMATS, ROW_FORMATS
+from topolocate.streams import (
+    OUTPUT,
+    STANDARD,
+    count_records,
+    files_argument,
+    keep_apart,
+    output_format,
+    output_options,
+    reading,
+    writing,
+)
 
 if TYPE_CHECKING:
     from topolocate.models.gazetteer.lookup import Gazetteer
     from topolocate.schemas.resolve import ResolveSettings
 
-_STANDARD = Path("-")
-_OUTPUT = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 _EXISTING = click.Path(exists=True, path_type=Path)
-_files = click.argument(
-    "files", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True, path_type=Path)
-)
 _ignore_case = click.option("--ignore-case", is_flag=True, help="Match names in any letter case.")
 
 
-def _output_options(formats: tuple[str, ...]) -> Any:
-    return stacked(
-        click.option(
-            "-o", "--output", type=_OUTPUT, default="-", help="[default: standard output]"
-        ),
-        click.option(
-            "--format",
-            type=click.Choice(formats, case_sensitive=False),
-            help="[default: by the ending of -o, else jsonl]",
-        ),
-    )
-
-
-def _regular(path: Path, standard: TextIO) -> tuple[int, int] | None:
-    """What tells a regular file from all others, under any name. "-" is the stream's file."""
-    with suppress(OSError, ValueError):
-        found = os.fstat(standard.fileno()) if path == _STANDARD else path.stat()
-        if stat.S_ISREG(found.st_mode):
-            return found.st_dev, found.st_ino
-    return None
-
-
-def _keep_apart(files: tuple[Path, ...], output: Path) -> None:
-    from topolocate.tasks.io.files import files_in
-
-    if target := _regular(output, sys.stdout):
-        for file in (file for source in files for file in files_in(source)):
-            if _regular(file, sys.stdin) == target:
-                name = output if file == _STANDARD else file
-                raise click.UsageError(
-                    f"{name} is both an input and the output. "
-                    "Write to another file, outside any folder that is read."
-                )
-
-
-@contextmanager
-def _reading(
-    files: tuple[Path, ...], output: Path | None = None, settings: "ResolveSettings | None" = None
-) -> Iterator[tuple[Iterator[Document], api.OnError]]:
-    """Yield the documents, and what reports a bad one. That is left out, and the status is 1."""
+def _encoded(encoding: str | None) -> "ResolveSettings":
     from topolocate.schemas.resolve import ResolveSettings
-    from topolocate.tasks.resolve.repeats import counted_warnings
-    from topolocate.tasks.resolve.texts import read_all
+    from topolocate.schemas.settings import validate
 
-    if output:
-        _keep_apart(files, output)
-    failed = False
-
-    def report(error: InputError) -> None:
-        nonlocal failed
-        failed = True
-        say(f"Error: {error}")
-
-    def documents() -> Iterator[Document]:
-        document, sources = None, [None if file == _STANDARD else file for file in files]
-        for document in read_all(sources, report, settings or ResolveSettings()):
-            yield document
-        if failed and document is None and output and output.is_file():
-            raise InputError(f"No text could be read, so {output} is left as it was.")
-
-    with counted_warnings():
-        yield documents(), report
-    if failed:
-        raise SystemExit(1)
-
-
-def _format(output: Path, given: str | None) -> str:
-    format = given or format_of(output)
-    if format in BINARY_FORMATS and output == _STANDARD and sys.stdout.isatty():
-        raise click.UsageError(f"{format} is not for a terminal. Add -o FILE.")
-    return format
-
-
-@contextmanager
-def _writing(output: Path) -> Iterator[BinaryIO]:
-    from topolocate.tasks.io.atomic import replacing
-
-    if output == _STANDARD:
-        yield sys.stdout.buffer
-    elif output.exists() and not output.is_file():  # a pipe or a device must not be replaced
-        with output.open("wb") as stream:
-            yield stream
-    else:
-        with replacing(output.resolve()) as temporary, temporary.open("wb") as stream:
-            yield stream
+    return validate(ResolveSettings, {"encoding": encoding}, "--encoding")
 
 
 def _gazetteer(workspace: Path) -> "Gazetteer":
@@ -125,25 +50,13 @@ def _gazetteer(workspace: Path) -> "Gazetteer":
     return Gazetteer.open(built_index(workspace))
 
 
-def _records(files: tuple[Path, ...]) -> int | None:
-    """About how many there are, if each is a line, judging by the start of each file."""
-    total = 0
-    for path in files:
-        if path.suffix.lower() not in (".jsonl", ".ndjson", ".csv", ".tsv") or not path.is_file():
-            return None
-        with suppress(OSError), path.open("rb") as file:
-            head = file.read(2**22)
-            total += head.count(b"\n") * path.stat().st_size // (len(head) or 1)
-    return total
-
-
 def _print_json(content: dict[str, Any]) -> None:
     click.echo(json.dumps(content, indent=2, ensure_ascii=False))
 
 
 @click.command()
-@_files
-@_output_options(FORMATS)
+@files_argument
+@output_options(FORMATS)
 @answer_options
 @model_options
 @click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes.  [default: 1]")
@@ -166,17 +79,17 @@ def resolve(
     from topolocate.tasks.resolve.pipeline import Pipeline
     from topolocate.tasks.resolve.texts import input_is_idle
 
-    format, settings = _format(output, format), settings_in(workspace, options)
+    format, settings = output_format(output, format), settings_in(workspace, options)
     settings.check_format(format)
     if isinstance(settings.corrections, Path):
-        _keep_apart((settings.corrections,), output)
+        keep_apart((settings.corrections,), output)
     pipeline = Pipeline.open(model, built_index(workspace, model), ner)
     for option, area in pipeline.areas(settings).items():
         if place := area.place:
             log.info("--%s is %s (%s, %s).", option, label(place), place.feature, place.id)
-    idle = input_is_idle if files == (_STANDARD,) else None
+    idle = input_is_idle if files == (STANDARD,) else None
     corrections, used = pipeline.corrections(settings), set[Any]()
-    with _reading(files, output, settings) as (documents, report):
+    with reading(files, output, settings) as (documents, report):
         results = pipeline.results(
             documents,
             format == "html",
@@ -186,16 +99,18 @@ def resolve(
             jobs=jobs,
             used=used,
         )
-        with _writing(output) as target:
+        with writing(output) as target:
             if not (idle or target.isatty()):
-                results = progress("Resolving", results, total=_records(files), unit="document")
+                results = progress(
+                    "Resolving", results, total=count_records(files), unit="document"
+                )
             pipeline.write(results, settings, format, target)
         corrections.report(used)
 
 
 @click.command()
 @click.argument("name")
-@_output_options(ROW_FORMATS)
+@output_options(ROW_FORMATS)
 @click.option("--within", metavar="AREA", help="List only the places inside this.")
 @click.option("--top", type=click.IntRange(1), metavar="N", help="List only the first N.")
 @workspace_option
@@ -213,7 +128,7 @@ def lookup(
     from topolocate.tasks.resolve.outputs import write_table
     from topolocate.tasks.resolve.rows import entry_table
 
-    format, gazetteer = _format(output, format), _gazetteer(workspace)
+    format, gazetteer = output_format(output, format), _gazetteer(workspace)
     if format not in ROW_FORMATS:
         raise click.UsageError(f"lookup writes a table: {', '.join(ROW_FORMATS)}.")
     places = entries_within(name, within, gazetteer)
@@ -221,7 +136,7 @@ def lookup(
         similar = dict.fromkeys(place.name for place in respelt(name, gazetteer)[:5])
         hint = f" Similar names: {'; '.join(similar)}." if similar and not within else ""
         say(f"No place is called {name!r}{f' within {within}' if within else ''}.{hint}")
-    with _writing(output) as target:
+    with writing(output) as target:
         write_table(entry_table(places[:top]), format, target)
 
 
@@ -265,8 +180,8 @@ def evaluate(
 
 
 @click.command()
-@_files
-@click.option("-o", "--output", type=_OUTPUT, required=True, help="Such as corpora/news.jsonl.")
+@files_argument
+@click.option("-o", "--output", type=OUTPUT, required=True, help="Such as corpora/news.jsonl.")
 @click.option(
     "--method",
     type=click.Choice(["preference", "discriminators", "combined"]),
@@ -276,35 +191,47 @@ def evaluate(
 )
 @click.option("--overrides", type=_EXISTING, help="A table of names and the senses to give them.")
 @_ignore_case
+@encoding_option
 @workspace_option
 def annotate(
-    files: tuple[Path, ...], output: Path, ignore_case: bool, workspace: Path, **options: Any
+    files: tuple[Path, ...],
+    output: Path,
+    ignore_case: bool,
+    encoding: str | None,
+    workspace: Path,
+    **options: Any,
 ) -> None:
     """Machine-annotate raw text from the gazetteer, as a corpus."""
     from topolocate.tasks.annotation.annotate import annotate
 
-    if output == _STANDARD:
+    if output == STANDARD:
         raise click.UsageError("The counts go to standard output. Give -o a file for the corpus.")
     gazetteer = _gazetteer(workspace)
-    with _reading(files, output) as (documents, _):
+    with reading(files, output, _encoded(encoding)) as (documents, _):
         counts = annotate(documents, output, gazetteer, case_sensitive=not ignore_case, **options)
         _print_json(counts)
 
 
 @click.command()
-@_files
+@files_argument
 @click.option("--window", default=5, show_default=True, help="Words on each side of a name.")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 @_ignore_case
+@encoding_option
 @workspace_option
 def ambiguity(
-    files: tuple[Path, ...], window: int, as_json: bool, ignore_case: bool, workspace: Path
+    files: tuple[Path, ...],
+    window: int,
+    as_json: bool,
+    ignore_case: bool,
+    encoding: str | None,
+    workspace: Path,
 ) -> None:
     """Measure how ambiguous a collection's toponyms are."""
     from topolocate.tasks.annotation.ambiguity import describe, measure
 
     gazetteer = _gazetteer(workspace)
-    with _reading(files) as (documents, _):
+    with reading(files, None, _encoded(encoding)) as (documents, _):
         result = measure(documents, gazetteer, window=window, case_sensitive=not ignore_case)
         if as_json:
             _print_json(result)

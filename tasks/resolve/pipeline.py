@@ -61,12 +61,22 @@ def _bursts(documents: Iterator[Document], idle: Idle) -> Iterator[Iterator[Docu
     return map(burst, documents)
 
 
+def _without_estimate(answer: Prediction) -> Prediction:
+    if answer.method != "context":
+        return answer
+    span = answer.doc_id, answer.start, answer.end, answer.text
+    entries = tuple(other for other in answer.alternatives if other.place)
+    return Prediction(*span, mention=answer.mention, alternatives=entries)
+
+
 def _filtered(result: Result, settings: ResolveSettings) -> Result:
     """A given span of unknown kind counts as a name."""
     document, answers = result
+    if not settings.estimate:
+        answers = list(map(_without_estimate, answers))
     least = 0 if settings.by == "document" else settings.min_confidence  # there, of the focus
     if not (least or settings.mention):
-        return result
+        return document, answers
     kept = [
         (toponym, answer)
         for toponym, answer in zip(document.toponyms or (), answers, strict=True)
@@ -227,7 +237,11 @@ class Pipeline:
         """What holds for a model of any family: a correction first, and then `within`."""
         if toponym.pinned:
             return Prediction.of(document.id, toponym, toponym.pinned, 1.0, "correction")
-        answer = replace(answer, doc_id=document.id, mention=toponym.mention or answer.mention)
+        confidence = answer.confidence
+        if confidence is not None and toponym.probability is not None:
+            confidence = round(confidence * toponym.probability, 4)
+        mention = toponym.mention or answer.mention
+        answer = replace(answer, doc_id=document.id, mention=mention, confidence=confidence)
         if document.within:
             return confine(answer, toponym, document.within, self.gazetteer)
         return answer
