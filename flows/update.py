@@ -25,9 +25,9 @@ from topolocate.tasks.engine.publish import (
 from topolocate.tasks.engine.runner import Outcome, Runner, explain
 from topolocate.tasks.engine.schedule import Schedule, upstream
 from topolocate.tasks.engine.step import Job, Output, fingerprint
+from topolocate.tasks.families.cells import cells_table, samples
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.store import read_json
-from topolocate.tasks.rasters.jobs import cells_table, samples
 from topolocate.tasks.workspace import Workspace
 
 

@@ -145,6 +145,7 @@ class Document:
     labels: Labels = "human"
     lang: str | None = None  # ISO 639-1, where the record gives it
     # What a user knows of a text to resolve. A stored corpus has none of these.
+    numbered: bool = False  # its id is only its position in the input
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of its input record
     near: Area | None = None
     within: Area | None = None

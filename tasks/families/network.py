@@ -7,6 +7,7 @@ from typing import Any
 from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.network import PRESETS, EncoderSettings, NetworkSettings
 from topolocate.tasks.engine.step import Job, Output
+from topolocate.tasks.families.cells import samples
 from topolocate.tasks.families.family import Corpus, Experiment, Family, Part, Pieces, Trial
 from topolocate.tasks.network.embed import embed
 from topolocate.tasks.network.encoders import find_encoder
@@ -15,7 +16,6 @@ from topolocate.tasks.network.pool import pool
 from topolocate.tasks.network.saved import load, predict_network
 from topolocate.tasks.network.targets import find_targets
 from topolocate.tasks.network.train import OWN_ENCODER, train_network
-from topolocate.tasks.rasters.jobs import samples
 
 #: A ranker must learn from the answers of networks that did not see those documents.
 CROSS_FOLDS = 5

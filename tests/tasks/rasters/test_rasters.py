@@ -21,12 +21,12 @@ from topolocate.models.geo.sampling import point_values
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.records import Document, Toponym
+from topolocate.tasks.families.cells import cells_table, samples
 from topolocate.tasks.families.family import Corpus, Raster
 from topolocate.tasks.io.store import read_table, write_documents
 from topolocate.tasks.rasters import dataset, read
 from topolocate.tasks.rasters.cells import find_cells, join_properties
 from topolocate.tasks.rasters.files import raster_files, sidecars
-from topolocate.tasks.rasters.jobs import cells_table, samples
 from topolocate.tasks.rasters.read import open_surface
 from topolocate.tasks.rasters.sample import sample_raster
 
@@ -362,7 +362,7 @@ def test_settings_that_cannot_work_are_refused(settings, message):
 
 def test_wiring_imports_nothing_heavy():
     code = (
-        "import sys, topolocate.tasks.rasters.jobs, topolocate.tasks.io.fetch;"
+        "import sys, topolocate.tasks.families.cells, topolocate.tasks.io.fetch;"
         "print({'rasterio', 'pyproj', 'scipy', 'healpy', 'httpx', 'netCDF4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
