@@ -1,4 +1,4 @@
-"""A text's language, and where each language is spoken."""
+"""Where each language is spoken."""
 
 import json
 from functools import cache
@@ -6,27 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pycld2
 
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, to_vectors
-from topolocate.schemas.records import Document
 
 COUNTRIES = Path(__file__).parents[1] / "data" / "countries.json"
-_SAMPLE = 600  # characters
-_CODES = {"iw": "he", "jw": "jv", "nb": "no", "nn": "no", "un": "", "und": "", "xx": ""}
 _NEIGHBOURHOOD_KM = 1000
-
-
-def language_of(document: Document) -> str:
-    """The record's own language, or else the one detected. Empty if the text says too little."""
-    code = document.lang
-    if not code:
-        sample = " ".join(document.text[:_SAMPLE].split())
-        if not sample.isprintable():  # the detector refuses control characters
-            sample = "".join(filter(str.isprintable, sample))
-        code = pycld2.detect(sample, isPlainText=True)[2][0][1]
-    code = code.replace("_", "-").partition("-")[0].lower()
-    return _CODES.get(code, code)
 
 
 @cache

@@ -26,8 +26,8 @@ from topolocate.models.hybrid.candidates import (
 )
 from topolocate.models.hybrid.context_features import CONTEXT_FEATURES, context_of
 from topolocate.models.hybrid.hints import hinted_places
-from topolocate.models.hybrid.language import language_of
 from topolocate.models.hybrid.scan import Scanner
+from topolocate.models.text.language import language_of
 from topolocate.schemas.records import Document, Method, Place
 
 #: Coherence is quadratic, so a long document is read in passages of about this many toponyms.

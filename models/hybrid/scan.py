@@ -11,7 +11,8 @@ from topolocate.models.gazetteer.affixes import without_clitics
 from topolocate.models.gazetteer.lookup import Gazetteer, Match
 from topolocate.models.hybrid.candidates import sort_of
 from topolocate.models.hybrid.context_features import context_of
-from topolocate.models.hybrid.language import language_of, spoken
+from topolocate.models.hybrid.language import spoken
+from topolocate.models.text.language import language_of
 from topolocate.schemas.records import Document
 
 #: Less likely names are dropped.

@@ -17,11 +17,11 @@ from topolocate.models.hybrid import referents as reading
 from topolocate.models.hybrid.candidates import Candidates, Col
 from topolocate.models.hybrid.confidence import fit_confidence
 from topolocate.models.hybrid.forest import Forest
-from topolocate.models.hybrid.language import language_of
 from topolocate.models.hybrid.locators import coordinates_after
 from topolocate.models.hybrid.memory import Memory, Sighting
 from topolocate.models.hybrid.ranker import linear
 from topolocate.models.hybrid.training import Example, train
+from topolocate.models.text.language import language_of
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.schemas.records import Place
 from topolocate.tasks.corpora.read import iter_corpus

@@ -1,0 +1,1 @@
+"""Tokens, languages, and what is written as numbers."""
