@@ -76,6 +76,7 @@ PREDICTIONS = table_schema(
     ("after", pa.string()),
     *_DETAILS,
     ("right", pa.bool_()),  # within 161 km, or an area that contains the gold point
+    ("is_place", pa.bool_()),  # the very place that was named
 )
 
 #: A network's likeliest cells for each toponym, best first.

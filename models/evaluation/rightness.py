@@ -1,16 +1,67 @@
-"""Whether an answer is right. Corpora put a country at points that are far over 161 km apart."""
+"""Whether an answer is the place that was named, or at least right as the papers count it."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.geo.geodesy import NEAR_KM
+from topolocate.models.geo.geodesy import NEAR_KM, great_circle_km, to_vectors
 from topolocate.schemas.records import Place, Toponym
 
+#: No place's extent is a smaller circle than this.
+LEAST_EXTENT_KM = 10.0
 _AREAS = ("civil", "region", "water", "terrain")
+
+
+def are_the_place(
+    km: ArrayLike, radius: ArrayLike, holds: ArrayLike, named: ArrayLike, meant_radius: ArrayLike
+) -> NDArray[np.bool_]:
+    """The rule for entries other than the gold's own, each `km` from the gold point.
+
+    `holds`: its borders or its circle hold that point. `named`: the whole toponym is a form of one
+    of its names. `meant_radius`: that of the place meant, or NaN if it is not known.
+    """
+    km, radius = np.asarray(km), np.asarray(radius)
+    larger = radius > 2 * np.maximum(meant_radius, LEAST_EXTENT_KM)
+    # "Northern Peru" may be labelled as Peru, and then has Peru's own point.
+    labelled_so = km <= np.maximum(1, radius / 20)
+    return (holds | (km <= LEAST_EXTENT_KM)) & (named | labelled_so) & ~larger
+
+
+def _km(place: Place, lat: float, lon: float) -> float:
+    return float(great_circle_km(to_vectors(place.lat, place.lon), to_vectors(lat, lon)))
+
+
+def is_the_place(error_km: float, place: Place | None, gold: Toponym, gazetteer: Gazetteer) -> bool:
+    """The gold's own entry, or one that holds its point and is not just a larger place around it.
+
+    `place` is the answer's entry. A bare point has none, and the least extent.
+    """
+    if place is None or gold.lat is None or gold.lon is None:
+        return error_km <= LEAST_EXTENT_KM
+    if place.id == gold.place_id:
+        return True
+    holds = gazetteer.contains(place, gold.lat, gold.lon)
+    if not holds and error_km > LEAST_EXTENT_KM:
+        return False
+    namesakes = [match.place for match in gazetteer.lookup(gold.text)]
+    named = any(other.id == place.id for other in namesakes) or any(
+        m.place.id == place.id and (m.variant != "shortened" or m.similarity > 0.85)
+        for m in gazetteer.variants(gold.text)
+    )
+    meant = gazetteer.place(gold.place_id) if gold.place_id else None
+    # A point on a town means the town and not its state, but a country is often put at its capital.
+    if not meant and not place.is_country and gold.kind not in _AREAS:
+        reach = min(LEAST_EXTENT_KM, error_km - 1)
+        towns = (other for other in namesakes if other.kind in ("ppl", "capital"))
+        meant = next((town for town in towns if _km(town, gold.lat, gold.lon) < reach), None)
+    meant_radius = meant.radius_km if meant else np.nan
+    return bool(are_the_place(error_km, place.radius_km, holds, named, meant_radius))
 
 
 def is_right(error_km: float, place: Place | None, gold: Toponym, gazetteer: Gazetteer) -> bool:
     """Within 161 km, or an area that contains the gold point, unless the gold is a smaller place.
 
-    `place` is the answer's gazetteer entry. A borrowed point has none.
+    `place` is the answer's gazetteer entry. An estimate has none.
     """
     if error_km <= NEAR_KM:
         return True

@@ -98,6 +98,7 @@ def evaluate(
         out / "predictions.parquet", PREDICTIONS, _rows(corpus, folds, Gazetteer.open(gazetteer))
     )
     columns = ["doc_id", "lat", "confidence", "kind", "gold_kind", "error_km", "right", "seen"]
+    columns += ["is_place", "method", "uncertainty_km"]
     table = read_table(out / "predictions.parquet", columns)
     seen = np.array(table["seen"].to_pylist(), bool)
     counts = read_json(corpus / "counts.json")

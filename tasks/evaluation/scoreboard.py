@@ -9,7 +9,7 @@ def _number(value: float | None, digits: int) -> str:
 
 def scoreboard(results: list[dict[str, Any]]) -> tuple[list[str], list[list[str]], list[str]]:
     """The header, the rows and the footnotes. The first three columns are names."""
-    header = ["corpus", "experiment", "test", "n", "% in 161 km", "seen", "unseen"]
+    header = ["corpus", "experiment", "test", "n", "% the place", "% in 161 km", "seen", "unseen"]
     header += ["mean km", "median km", "AUC", "% right"]
     if spans := any("recognition" in metrics for metrics in results):
         header += ["precision", "recall", "F1"]
@@ -19,7 +19,8 @@ def scoreboard(results: list[dict[str, Any]]) -> tuple[list[str], list[list[str]
     for metrics in results:
         parts = (metrics, metrics["seen"], metrics["unseen"])
         row = [metrics["corpus"], metrics["experiment"], metrics["protocol"]["name"]]
-        row += [str(metrics["n"]), *(_number(part["accuracy_161"], 1) for part in parts)]
+        row += [str(metrics["n"]), _number(metrics.get("accuracy_place"), 1)]
+        row += [_number(part["accuracy_161"], 1) for part in parts]
         row += [_number(metrics[k], d) for k, d in (("mean_km", 0), ("median_km", 1), ("auc", 3))]
         row.append(_number(metrics.get("accuracy_area"), 1))
         if spans:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from topolocate.models.classes.scores import score_classes
 from topolocate.models.evaluation.metrics import calibration_error, score
 from topolocate.models.evaluation.recognition import score_spans
-from topolocate.models.evaluation.rightness import is_right
+from topolocate.models.evaluation.rightness import is_right, is_the_place
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, geodesic_km
+from topolocate.models.geo.geodesy import MISS_KM, geodesic_km
 from topolocate.schemas.records import CLASSES, Document, Prediction, Toponym
 from topolocate.tasks.io.store import answer_row
 
@@ -52,7 +53,8 @@ def scored_rows(
         error, place = MISS_KM, None
         if found and found.lat is not None and found.lon is not None:
             error = geodesic_km((found.lat, found.lon), (gold.lat, gold.lon))
-            place = gazetteer.place(found.place_id) if found.place_id and error > NEAR_KM else None
+            place = gazetteer.place(found.place_id) if found.place_id else None
+        estimate = bool(found and found.method == "context")
         yield (answer_row(found) if found else {}) | {
             "doc_id": document.id,
             "start": gold.start,
@@ -63,16 +65,29 @@ def scored_rows(
             "gold_kind": gold.kind,
             "error_km": error,
             "right": is_right(error, place, gold, gazetteer),
+            "is_place": not estimate and is_the_place(error, place, gold, gazetteer),
             "before": document.text[max(0, gold.start - CONTEXT_CHARACTERS) : gold.start],
             "after": document.text[gold.end : gold.end + CONTEXT_CHARACTERS],
         }
 
 
+def _percent(hits: NDArray[np.bool_]) -> float | None:
+    return 100 * float(hits.mean()) if len(hits) else None
+
+
 def overall(table: pa.Table) -> dict[str, Any]:
-    right = np.array(table["right"].to_pylist(), bool)
-    return score(table["error_km"].to_numpy(), table["doc_id"].to_pylist(), right) | {
+    """`precision_place` and the calibration are of the points that `resolve` gives by default."""
+    right, is_place = (np.array(table[name].to_pylist(), bool) for name in ("right", "is_place"))
+    errors, answered = table["error_km"].to_numpy(), ~np.isnan(table["lat"].to_numpy())
+    estimated = answered & np.array([m == "context" for m in table["method"].to_pylist()], bool)
+    given, radius = answered & ~estimated, table["uncertainty_km"].to_numpy()
+    confidence = table["confidence"].to_numpy()
+    return score(errors, table["doc_id"].to_pylist(), right, is_place) | {
         "unanswered": table["lat"].null_count,
-        "calibration_error": calibration_error(table["confidence"].to_numpy(), right),
+        "precision_place": _percent(is_place[given]),
+        "calibration_error": calibration_error(confidence[given], is_place[given]),
+        "estimates": int(estimated.sum()),
+        "estimates_within_uncertainty": _percent((errors <= radius)[estimated & (radius > 0)]),
     }
 
 

@@ -57,7 +57,8 @@ def test_an_area_is_right_unless_the_gold_is_a_smaller_place(tmp_path, place_id,
     answer = GOLD[0] | {"lat": 60, "lon": -95, "place_id": place_id, "confidence": 1}
     metrics = scores(tmp_path, [answer], [GOLD[0] | gold])
     assert (metrics["accuracy_161"], metrics["accuracy_area"]) == (0, 100 * right)
-    assert metrics["calibration_error"] == 1 - right
+    # The gold names no country or state, so none is the place, however sure the answer was.
+    assert (metrics["accuracy_place"], metrics["calibration_error"]) == (0, 1)
 
 
 SPANS = st.sets(
