@@ -7,6 +7,7 @@ gives it the one type that they share, if they do.
 import csv
 import io
 import json
+import logging
 import pickle
 import re
 import shutil
@@ -24,8 +25,9 @@ import pyarrow.parquet as pq
 
 from topolocate.schemas.errors import needs
 from topolocate.schemas.tables import ANSWERS
-from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.store import batched
+
+log = logging.getLogger("topolocate")
 
 Row = dict[str, Any]
 #: The rows of each document in turn. Whoever reads a pipe may be waiting for them.
