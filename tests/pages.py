@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from topolocate.models.classes.scores import score_classes
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, geodesic_km
 from topolocate.schemas.records import Document, Prediction, Toponym
 from topolocate.schemas.tables import CELLS, PREDICTIONS, table_schema
@@ -12,6 +13,7 @@ from topolocate.tasks.io.store import read_table, write_json, write_rows
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
 from topolocate.tasks.reports.review import write_review
+from topolocate.tasks.resolve.corrections import Corrections
 
 
 def row(text, gold, answer, **more):
@@ -103,5 +105,5 @@ def cells(path, unit="", **properties):
 
 def review(folder, results, corrections=()):
     with (folder / "review.html").open("wb") as target:
-        write_review(iter(results), target, corrections)
+        write_review(iter(results), target, Corrections(corrections, Gazetteer.open()))
     return folder / "review.html"

@@ -1,10 +1,14 @@
 """The page on which a user checks the answers for their own texts, and corrects them."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from topolocate.schemas.records import Alternative, Document, Prediction
 from topolocate.tasks.reports.page import write_page
+from topolocate.tasks.resolve.correction_files import Correction, additions
+from topolocate.tasks.resolve.correction_owners import text_hash
+from topolocate.tasks.resolve.corrections import Corrections
 
 #: With the answer itself, one for each of the keys 1 to 9.
 _ALTERNATIVES = 8
@@ -57,17 +61,42 @@ def _toponym(found: Prediction, places: _Table, reasons: _Table) -> list[Any]:
     ]
 
 
+class _Selection:
+    """The corrections that speak of a page's texts. It must hold no others."""
+
+    def __init__(self, corrections: Corrections | None) -> None:
+        self._all = corrections
+        self._chosen: dict[str, Correction] = {}
+
+    def add(self, document: Document) -> None:
+        if self._all:
+            self._chosen |= {rule.where: rule for rule in self._all.of_document(document)}
+
+    def rows(self) -> list[dict[str, Any]]:
+        rules = self._all.rules.values() if self._all else ()
+        return [self._chosen[rule.where].row for rule in rules if rule.where in self._chosen]
+
+    def beside(self) -> str | None:
+        """The stem of the file that a download must not replace, since it would lose rows."""
+        if not (self._all and isinstance(source := self._all.source, Path)):
+            return None
+        whole = len(self._chosen) == len(self._all.rules) and not additions(source)
+        return None if whole else source.stem
+
+
 def write_review(
     results: Iterable[tuple[Document, list[Prediction]]],
     target: BinaryIO,
-    corrections: Sequence[Mapping[str, Any]] = (),
+    corrections: Corrections | None = None,
 ) -> None:
-    """`corrections` are the rows in force, which the page's corrections.csv carries on."""
-    places, reasons = _Table(), _Table()
+    """`corrections` are those that were applied, which the page lets the user change."""
+    places, reasons, selection = _Table(), _Table(), _Selection(corrections)
 
     def entry(document: Document, found: list[Prediction]) -> list[Any]:
         found = sorted(found, key=lambda p: (p.start, -p.end))
-        return [document.id, document.text, [_toponym(p, places, reasons) for p in found]]
+        selection.add(document)
+        toponyms = [_toponym(p, places, reasons) for p in found]
+        return [document.id, document.text, toponyms, text_hash(document.text), document.numbered]
 
     write_page(
         "review.html",
@@ -75,5 +104,5 @@ def write_review(
         documents=(entry(*result) for result in results),
         places=places,
         reasons=reasons,
-        corrections=[dict(row) for row in corrections],
+        corrections=selection,
     )

@@ -1,7 +1,6 @@
 """Write what `resolve` found, as it arrives, to an open file or pipe, which is left open."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.formats import DOCUMENT_FORMATS
@@ -10,6 +9,7 @@ from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.writers import WRITERS
 from topolocate.tasks.reports.review import write_review
 from topolocate.tasks.resolve.annotations import write_tei, write_web_annotations
+from topolocate.tasks.resolve.corrections import Corrections
 from topolocate.tasks.resolve.rows import Results, Table, table
 
 _DEFAULTS = AnswerSettings()
@@ -26,7 +26,7 @@ def write_results(
     target: BinaryIO,
     settings: AnswerSettings = _DEFAULTS,
     gazetteer: Gazetteer | None = None,
-    corrections: Sequence[Mapping[str, Any]] = (),
+    corrections: Corrections | None = None,
 ) -> None:
     """Documents with their answers, in any format. The page carries `corrections` on."""
     if format not in DOCUMENT_FORMATS:

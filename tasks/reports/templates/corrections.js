@@ -1,71 +1,132 @@
-// The rows of corrections.csv: those that were in force when the page was made, and the user's new ones.
+// The rows of corrections.csv that speak of this page's texts, and the user's changes to them.
 "use strict";
 
 // In scripts without spaces each character is a word.
 const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}])+|\S/gu;
 /** Its words, whatever their case and the space between them, as the reader of the file takes a name. */
 const nameKey = (text) => text.match(WORD)?.join(" ").normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'") ?? "";
+/** How widely a row holds. */
+const [MENTION, DOCUMENT, EVERYWHERE] = [0, 1, 2];
+const scopeOf = (row) => ((row.start ?? null) !== null ? MENTION : row.doc_id || row.doc_hash ? DOCUMENT : EVERYWHERE);
+const subject = (row) => JSON.stringify([nameKey(row.text), row.doc_id ?? "", row.start ?? "", row.doc_hash ?? ""]);
+/** The row that takes another back. */
+const withdrawal = ({ text, doc_id, start, doc_hash }) => ({ text, place_id: "auto", doc_id, start, doc_hash });
+const withdrawn = (row) => row.place_id === "auto";
 
-class Corrections {
-  static COLUMNS = ["text", "place_id", "lat", "lon", "doc_id", "start", "find", "note"];
-  earlier = [];
+/** Changes that the browser keeps, so that closing the page loses none. Every tab of the page shares them. */
+class BrowserStore {
+  changes = [];
 
-  /** The browser keeps the rows under `storage`, so that closing the page loses none. */
-  constructor(rows, storage, changed) {
-    Object.assign(this, { storage, changed });
-    this.index(this.stored((store) => JSON.parse(store.getItem(storage))) ?? rows);
+  constructor(rows, name) {
+    Object.assign(this, { first: rows, name });
   }
 
   /** A browser may refuse storage, or have no room left. The page then asks before it is left. */
   stored(use) {
     try {
-      return use(localStorage);
+      if (!this.failed) return use(localStorage);
     } catch {
-      onbeforeunload = () => this.earlier.length > 0 || undefined;
+      this.failed = true;
+      onbeforeunload = () => this.changes.length > 0 || undefined;
     }
   }
 
-  key = (name, doc, start) => JSON.stringify([name, `${doc ?? ""}`, `${start ?? ""}`]);
-
-  index(rows) {
-    this.byKey = new Map(rows.map((row) => [this.key(nameKey(row.text), row.doc_id, row.start), row]));
-    this.rows = [...this.byKey.values()];
-    this.names = new Set(rows.map((row) => nameKey(row.text)));
+  watch(changed) {
+    addEventListener("storage", ({ key }) => key === this.name && changed());
   }
 
-  /** The rows that speak of a toponym, if any: its mention's, its document's and its name's. The first wins. */
+  read() {
+    this.changes = this.stored((store) => JSON.parse(store.getItem(this.name))) ?? this.changes;
+    return [...this.first, ...this.changes];
+  }
+
+  write(changes) {
+    this.read();
+    const replaced = new Set(changes.map(subject));
+    this.changes = [...this.changes.filter((row) => !replaced.has(subject(row))), ...changes];
+    this.stored((store) => store.setItem(this.name, JSON.stringify(this.changes)));
+  }
+}
+
+class Corrections {
+  static COLUMNS = ["text", "place_id", "lat", "lon", "doc_id", "start", "find", "note", "doc_hash"];
+  earlier = [];
+
+  constructor(store, documents, changed) {
+    Object.assign(this, { store, changed, byId: grouped(documents, (doc) => doc.id), byHash: grouped(documents, (doc) => doc.hash) });
+    store.watch(() => (this.index(), changed()));
+    this.index();
+  }
+
+  /** A row with a hash follows its text to another position, but not to another id. */
+  documentsOf({ doc_id, doc_hash }) {
+    if (!doc_hash) return this.byId.get(doc_id) ?? [];
+    return (this.byHash.get(doc_hash) ?? []).filter((doc) => !doc_id || doc.id === doc_id || doc.numbered);
+  }
+
+  index() {
+    this.bySubject = new Map();
+    for (const row of this.store.read()) {
+      this.bySubject.delete(subject(row));
+      if (!withdrawn(row)) this.bySubject.set(subject(row), row);
+    }
+    this.rows = [...this.bySubject.values()];
+    this.names = new Set(this.rows.map((row) => nameKey(row.text)));
+    this.filed = new Map();
+    for (const row of this.rows) {
+      for (const doc of scopeOf(row) === EVERYWHERE ? [{}] : this.documentsOf(row)) {
+        const key = `${doc.number ?? ""} ${row.start ?? ""} ${nameKey(row.text)}`;
+        if (row.doc_id === doc.id || !doc.id || this.filed.get(key)?.doc_id !== doc.id) this.filed.set(key, row);
+      }
+    }
+  }
+
+  /** The rows that speak of a toponym, by scope. The first wins. */
   about({ key, doc, start }) {
     if (!this.names.has(key)) return [];
-    return [[doc.id, start], [doc.id], []].map((scope) => this.byKey.get(this.key(key, ...scope)));
+    return [`${doc.number} ${start}`, `${doc.number} `, " "].map((where) => this.filed.get(`${where} ${key}`));
   }
 
   of = (toponym) => this.about(toponym).find(Boolean);
 
-  /** `scope` counts as about() does. A narrower row for this toponym would overrule the new one, so it goes. */
-  set(toponym, scope, answer) {
-    const row = { text: toponym.text, doc_id: scope < 2 ? toponym.doc.id : null, start: scope < 1 ? toponym.start : null, ...answer };
-    // The user has seen only this page's toponyms, and not every General Jackson of the texts.
-    if (scope && row.place_id !== "none") row.find = "no";
-    const replaced = this.about(toponym).slice(0, scope + 1);
-    this.change([...this.rows.filter((other) => !replaced.includes(other)), row]);
+  /** A row for a toponym. */
+  row({ text, doc, start }, scope, answer) {
+    const where = scope === EVERYWHERE ? {} : { doc_id: doc.id, doc_hash: doc.hash };
+    return { text, ...where, ...(scope === MENTION && { start }), ...answer };
   }
 
-  remove = (row) => this.change(this.rows.filter((other) => other !== row));
-  undo = () => this.earlier.length && this.change(this.earlier.pop(), false);
+  /** The narrower rows that would overrule a new one for this toponym. */
+  narrower({ key, doc, start }, scope) {
+    const covers = (row) => scope === EVERYWHERE || (this.documentsOf(row).includes(doc) && (scope === DOCUMENT || row.start === start));
+    return this.rows.filter((row) => scopeOf(row) <= scope && nameKey(row.text) === key && covers(row));
+  }
 
-  change(rows, undoable = true) {
-    if (undoable) this.earlier.push(this.rows);
-    this.index(rows);
-    this.stored((store) => store.setItem(this.storage, JSON.stringify(this.rows)));
+  /** Take some rows back and add others, as one step of Undo. */
+  change(removed, added, undoable = true) {
+    this.index();
+    const kept = new Set(added.map(subject));
+    const changes = [...removed.filter((row) => !kept.has(subject(row))).map(withdrawal), ...added];
+    if (undoable) this.earlier.push(changes.map((row) => this.bySubject.get(subject(row)) ?? withdrawal(row)));
+    this.store.write(changes);
+    this.index();
     this.changed();
   }
 
-  csv() {
-    // Text that a spreadsheet would run gains an apostrophe, which the reader takes off again.
-    const cell = (value) =>
-      typeof value === "string" && value ? `"${value.replace(/^(?='*(\s*[=+@-]|[\t\r\n]))/, "'").replaceAll('"', '""')}"` : (value ?? "");
-    const lines = [Corrections.COLUMNS, ...this.rows.map((row) => Corrections.COLUMNS.map((name) => cell(row[name])))];
-    // Without the byte order mark Excel would not read it as UTF-8.
-    return new Blob(["\ufeff", ...lines.map((line) => `${line.join(",")}\r\n`)], { type: "text/csv" });
+  remove = (row) => this.change([row], []);
+
+  undo = () => {
+    const rows = this.earlier.pop();
+    if (rows) this.change(rows.filter(withdrawn), rows.filter((row) => !withdrawn(row)), false);
+  };
+
+  /**
+   * The whole file, if this page has all its rows. If not, the file must stay, and the changes go beside it
+   * under a name that gives their order.
+   */
+  download(stem) {
+    this.index();
+    const now = new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15);
+    const rows = stem ? this.store.changes : this.rows;
+    download(stem ? `${stem}-${now}.csv` : "corrections.csv", Corrections.COLUMNS, rows);
   }
 }

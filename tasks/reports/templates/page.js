@@ -45,3 +45,13 @@ function inContext(before, name, after, reach = 70) {
     right.length > reach ? right.slice(0, reach).join("").replace(/\s\S{0,15}$/, "") + "…" : after,
   ];
 }
+
+/** Save rows as CSV. Text that a spreadsheet would run gains an apostrophe, which keeps it text. */
+function download(name, columns, rows) {
+  const cell = (value) =>
+    typeof value === "string" && value ? `"${value.replace(/^(?='*(\s*[=+@-]|[\t\r\n]))/, "'").replaceAll('"', '""')}"` : (value ?? "");
+  const lines = [columns.map((column) => (/^\w+$/.test(column) ? column : cell(column))), ...rows.map((row) => columns.map((column) => cell(row[column])))];
+  // Without the byte order mark Excel would not read it as UTF-8.
+  const file = new Blob(["\ufeff", ...lines.map((line) => `${line.join(",")}\r\n`)], { type: "text/csv" });
+  element("a", { href: URL.createObjectURL(file), download: name }).click();
+}

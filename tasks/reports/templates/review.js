@@ -9,11 +9,11 @@
   const places = data.places.map(([id, name, kind, radius, lat, lon]) => ({ id, name: name || degrees(lat, lon), kind, radius, lat, lon }));
   const placesById = new Map(places.map((place) => [place.id, place]));
   const keys = new Map(), toponyms = [];
-  const documents = data.documents.map(([id, text, found]) => {
+  const documents = data.documents.map(([id, text, found, hash, numbered], number) => {
     // Offsets count characters, of which JavaScript takes an emoji for two.
     const characters = /[\ud800-\udfff]/.test(text) && [...text];
     const slice = (from, to) => (characters ? characters.slice(Math.max(0, from), to).join("") : text.slice(Math.max(0, from), to));
-    const doc = { id, slice, first: toponyms.length, size: found.length };
+    const doc = { id, hash, numbered, number, slice, first: toponyms.length, size: found.length };
     for (const [start, end, place, confidence, alternatives, reasons] of found) {
       const text = slice(start, end), key = keys.get(text) ?? keys.set(text, nameKey(text)).get(text);
       toponyms.push({ doc, start, end, text, key, place: places[place], confidence, alternatives, reasons });
@@ -24,7 +24,7 @@
 
   let digest = 0;
   for (let i = 0; i < source.length; i++) digest = (Math.imul(digest, 31) + source.charCodeAt(i)) | 0;
-  const corrections = new Corrections(data.corrections, `topolocate ${source.length} ${digest}`, refresh);
+  const corrections = new Corrections(new BrowserStore(data.corrections, `topolocate ${source.length} ${digest}`), documents, refresh);
   const barred = (row) => row?.place_id === "none";
   const pointOf = (row) => (row.lat ?? "") !== "" && { lat: Number(row.lat), lon: Number(row.lon) };
   const known = (row) => (row.place_id && placesById.get(row.place_id)) || null;
@@ -60,9 +60,12 @@
 
   let chosenScope = null; // see Corrections.about()
   /** Until the user says otherwise, a name that has several answers is corrected in one document only. */
-  const scopeOf = (toponym) => chosenScope ?? (namesakes.get(toponym.key).every((other) => other.place === toponym.place) ? 2 : 1);
+  const scopeFor = (toponym) => chosenScope ?? (namesakes.get(toponym.key).every((other) => other.place === toponym.place) ? 2 : 1);
   const picked = () => toponyms[explorer.picked];
-  const correct = (answer) => corrections.set(picked(), scopeOf(picked()), answer);
+  const correct = (answer) => {
+    const [toponym, scope] = [picked(), scopeFor(picked())], find = scope && answer.place_id !== "none" ? "no" : null;
+    corrections.change(corrections.narrower(toponym, scope), [corrections.row(toponym, scope, { ...answer, find })]);
+  };
   const pin = ({ id, lat, lon, name }) => correct({ ...(id ? { place_id: id } : { lat, lon }), note: name });
   const bar = () => correct({ place_id: "none" });
   const isChosen = (row, choice) => Boolean(row) && (row.place_id ? row.place_id === choice.id : +row.lat === choice.lat && +row.lon === choice.lon);
@@ -70,7 +73,7 @@
   function scopes(toponym) {
     const all = namesakes.get(toponym.key), here = all.filter((other) => other.doc === toponym.doc);
     const option = (text, value) => {
-      const input = element("input", { type: "radio", name: "scope", id: `scope-${value}`, checked: value === scopeOf(toponym), onchange: () => (chosenScope = value) });
+      const input = element("input", { type: "radio", name: "scope", id: `scope-${value}`, checked: value === scopeFor(toponym), onchange: () => (chosenScope = value) });
       return element("label", {}, input, text);
     };
     const options = [option(`everywhere (${WHOLE.format(all.length)})`, 2), option(`this document (${WHOLE.format(here.length)})`, 1), option("this mention", 0)];
@@ -267,7 +270,11 @@
   }
 
   byId("undo").onclick = corrections.undo;
-  byId("download").onclick = () => element("a", { href: URL.createObjectURL(corrections.csv()), download: "corrections.csv" }).click();
+  byId("download").onclick = () => corrections.download(data.beside);
+  if (data.beside) {
+    byId("download").textContent = "Download the changes";
+    byId("where").textContent = "This page leaves out the corrections of other texts. Put the downloaded file beside your file of corrections, keep its name, and resolve again.";
+  }
   const located = toponyms.filter((toponym) => toponym.place);
   byId("summary").textContent = joined(
     `${count(toponyms.length, "toponym")} at ${count(new Set(located.map((toponym) => toponym.place)).size, "place")}, in ${count(documents.length, "document")}`,

@@ -107,7 +107,9 @@ def downloaded(page, path):
     assert download.value.suggested_filename == "corrections.csv"
     download.value.save_as(path)
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return [{k: v for k, v in row.items() if v and k != "note"} for row in csv.DictReader(file)]
+        rows = list(csv.DictReader(file))
+    assert all(bool(row["doc_id"]) == bool(row.pop("doc_hash")) for row in rows)
+    return [{k: v for k, v in row.items() if v and k != "note"} for row in rows]
 
 
 def test_the_list_is_worst_first_and_a_row_moves_the_map(browser, tmp_path):
@@ -453,20 +455,18 @@ def test_a_correction_holds_for_a_document_or_a_mention_on_a_phone(browser, tmp_
 
 def test_the_download_carries_on_earlier_corrections_and_a_reload_loses_none(browser, tmp_path):
     earlier = [
-        {"text": "Turkey", "place_id": "none"},
-        {"text": "Gone", "place_id": "", "lat": 0.0, "lon": -1.5, "doc_id": "z", "start": 0},
+        {"text": "or", "place_id": "none"},
         {"text": "paris", "place_id": "4717560"},
-        {"text": "Bath", "place_id": "none"},
+        {"text": "and", "place_id": "none"},
     ]
     with opened(browser, review(tmp_path, LETTERS, earlier)) as page:
         assert listed(page) == ["Oz", "Lima", "Paris", "Paris"]
         page.locator(".row").last.click()
         page.click("#choice-2")
-        page.locator("#rules tr", has_text="Bath").get_by_text("Remove").click()
+        page.locator("#rules tr", has_text="and").get_by_text("Remove").click()
         page.reload()
         assert downloaded(page, tmp_path / "c.csv") == [
-            {"text": "Turkey", "place_id": "none"},
-            {"text": "Gone", "lat": "0", "lon": "-1.5", "doc_id": "z", "start": "0"},
+            {"text": "or", "place_id": "none"},
             {"text": "Paris", "place_id": "2988507", "find": "no"},
         ]
 
