@@ -10,7 +10,7 @@ from typing import Any
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.engine.cache import locked
-from topolocate.tasks.io.atomic import remove, replacing
+from topolocate.tasks.io.atomic import DRAFTS, remove, replacing
 from topolocate.tasks.io.files import files_in
 from topolocate.tasks.io.store import read_json, write_json
 
@@ -49,7 +49,7 @@ def mirror(files: Files, target: Path, *, overwrite: bool = True) -> list[str]:
 
     Everything is copied before anything is replaced, so a full disk leaves the old files whole.
     """
-    for leftover in target.glob(".*.tmp"):
+    for leftover in target.glob(DRAFTS):
         remove(leftover)
     changed = [n for n in _differing(files, target) if overwrite or not (target / n).exists()]
     with ExitStack() as stack:
