@@ -39,8 +39,9 @@ _LEVEL = r"adm(?:in)?([0-5])"
 #: The headers of a name, best first, with the level of its division where the header tells.
 _NAME_HEADERS = (
     re.compile(rf"{_LEVEL}(?:en|name|nameen|fr|es|pt)|(?:name|nam)([0-5])"),
-    re.compile(r"name|shapename|nameen|nom|nombre|nome|naam|nimi|namn|navn|nazwa|nama|title|label"),
+    re.compile(r"name|shapename|nameen|nom|nombre|nome|naam|nimi|namn|navn|nazwa|nama"),
     re.compile(r"(?:name|nom|nam|nimi).*|.*(?:name|nam|nm)"),
+    re.compile(r"title|label|district|county|province|region|state|municipality|ward|place"),
 )
 
 
