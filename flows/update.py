@@ -6,7 +6,7 @@ from pathlib import Path
 
 from topolocate.flows.experiment import Result
 from topolocate.flows.gazetteer import index_for_run
-from topolocate.flows.inbox import Inbox
+from topolocate.flows.inbox.run import Inbox
 from topolocate.flows.plan import make_plan
 from topolocate.flows.reports import report_jobs
 from topolocate.schemas.errors import TopolocateError
@@ -103,7 +103,7 @@ class Update:
         except TopolocateError as error:  # its address
             self.summary.failures.append(str(error))
             return
-        if self.runner is None and (maker := self._due_to_replace(inbox.model)):
+        if self.runner is None and (maker := self._due_to_replace(inbox.jobs.model)):
             why = f"after evaluate {maker}"
             self.summary.pending += [(f"resolve {group.label}", why) for group in inbox.groups]
         else:

@@ -47,6 +47,18 @@ _PASSWORD = re.compile(
 )
 
 
+#: A query is how a signed URL carries its token, and over HTTP so is a user with no password.
+_TOKEN = re.compile(
+    r"""
+    (?:^|::|')(?:
+        (?:https?|(?:web)?davs?):/+ (?:[^/]*@|.*[?\#].)
+        | (?!file:) .*[?\#][^/]*=
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
 class InboxSettings(ResolveSettings):
     corrections: Path | None = None
     model: str | None = None
@@ -73,14 +85,15 @@ class InboxSettings(ResolveSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_passwords(cls, values: Any) -> Any:
+    def _check_secrets(cls, values: Any) -> Any:
         """URLs are shown in messages and rejects. A field's own error would show this one."""
-        for key in ("source", "results"):
-            if isinstance(values, dict) and _PASSWORD.search(str(values.get(key))):
-                raise ValueError(
-                    f"`{key}` holds a password, which messages would show. Take it out, and give "
-                    "it in fsspec's configuration, or where the service's library looks for it"
-                )
+        for key in ("source", "results") if isinstance(values, dict) else ():
+            for secret, pattern in (("a password", _PASSWORD), ("a token or a query", _TOKEN)):
+                if pattern.search(str(values.get(key))):
+                    raise ValueError(
+                        f"`{key}` holds {secret}, which messages would show. Take it out, and give "
+                        "it in fsspec's configuration, or where the service's library looks for it"
+                    )
         return values
 
 
@@ -101,7 +114,8 @@ class Config:
 
 def _table(value: Any, where: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise SettingsError(f"{where}: expected a table of settings, and found {value!r}.")
+        found = "a URL" if "://" in str(value) else repr(value)  # which may hold a secret
+        raise SettingsError(f"{where}: expected a table of settings, and found {found}.")
     for key in value:
         if keys and key not in keys:
             if key in RunSettings.model_fields:

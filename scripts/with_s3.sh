@@ -15,7 +15,10 @@ fi
 data=$(mktemp -d)
 cat >"$data/s3.json" <<'JSON'
 {"identities": [{"name": "test", "actions": ["Admin", "Read", "List", "Write"],
-                 "credentials": [{"accessKey": "test", "secretKey": "test"}]}]}
+                 "credentials": [{"accessKey": "test", "secretKey": "test"}]},
+                {"name": "team",
+                 "actions": ["Read:archive/team/*", "List:archive/team/*", "Write:archive/team/*"],
+                 "credentials": [{"accessKey": "team", "secretKey": "team"}]}]}
 JSON
 read -ra ports < <(python3 -c '
 import socket

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from topolocate.tasks.engine.step import fingerprint
-from topolocate.tasks.io.atomic import remove, replacing
-from topolocate.tasks.io.remote import reaching, remote_files, state
+from topolocate.tasks.io.atomic import DRAFTS, remove, replacing
+from topolocate.tasks.io.remote import has_folders, reaching, remote_files, state
 
 
 class LocalDestination:
@@ -39,7 +39,7 @@ class LocalDestination:
 
     def tidy(self) -> None:
         """Drop the half-copied files of a killed run. Hold `results_lock`."""
-        for leftover in list(self.folder.rglob(".*.tmp")):
+        for leftover in list(self.folder.rglob(DRAFTS)):
             remove(leftover)
 
 
@@ -77,7 +77,8 @@ class RemoteDestination:
     def put(self, name: str, file: Path, digest: str) -> None:
         files = self.files
         with reaching(self.url) as (system, root):
-            system.makedirs(f"{root}/{name}".rpartition("/")[0], exist_ok=True)
+            if has_folders(self.url):
+                system.makedirs(f"{root}/{name}".rpartition("/")[0], exist_ok=True)
             system.put_file(str(file), f"{root}/{name}")
             files[name] = state(system.info(f"{root}/{name}"))
         with replacing(self._note(name)) as temporary:
@@ -92,3 +93,13 @@ class RemoteDestination:
 
     def tidy(self) -> None:
         """An upload that was cut short has no note, and so is made again."""
+
+
+def destination_at(address: str | Path, notes: Path) -> LocalDestination | RemoteDestination:
+    """A file:// URL is a folder like any other, whose files are replaced whole."""
+    if isinstance(address, Path):
+        return LocalDestination(address)
+    if not address.startswith(("file://", "local://")):
+        return RemoteDestination(address, notes)
+    with reaching(address) as (_, folder):
+        return LocalDestination(Path(folder))

@@ -59,6 +59,7 @@ class Schedule:
     #: The job behind each path of results/. A job that reads the path depends on it.
     makers: dict[Path, Job] = field(default_factory=dict)
     _submitted: set[str] = field(default_factory=set)
+    _forced: set[str] = field(default_factory=set)
     _running: int = 0
     _shards: dict[str, dict[str, Job]] = field(default_factory=dict)
     _sources: dict[Path, tuple[str, str]] = field(default_factory=dict)
@@ -81,6 +82,14 @@ class Schedule:
             id, self.outcomes[id] = self.runner.next_finished()
             self._running -= 1
             after_each(id)
+
+    def redo(self, jobs: list[Job]) -> None:
+        """Do again, as with --force, finished jobs on which none depends yet."""
+        for job in jobs:
+            del self.outcomes[job.id]
+            self._submitted.remove(job.id)
+            self._forced.add(job.id)
+        self.complete(jobs)
 
     def _submit(self, node: Node) -> bool:
         if node.id in self._submitted or node.id in self.outcomes:
@@ -128,7 +137,8 @@ class Schedule:
         needs = [needed for node in upstream(job) for needed in self.jobs(node)]
         needs += [self.makers[p] for s in sources for p in (s, *s.parents) if p in self.makers]
         stage, only = job.step.stage, self.request.only
-        force, held = stage in self.request.force, bool(only) and stage not in only
+        force = stage in self.request.force or job.id in self._forced
+        held = bool(only) and stage not in only
         call = Call(job.step, job.label, arguments, recipe, sources, self.cache, force)
         ids = list(dict.fromkeys(needed.id for needed in needs))
         return Work(job.id, call, ids, held=held, dry=self.dry_run)

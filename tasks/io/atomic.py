@@ -5,7 +5,7 @@ import shutil
 import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 #: The pattern of the hidden names that a killed process may leave behind.
@@ -25,7 +25,7 @@ def _beside(path: Path) -> Path:
 
 def _flush(path: Path) -> None:
     """Have the device store a file's bytes, or a folder's names where the system can."""
-    with suppress(OSError) if path.is_dir() else suppress():
+    with suppress(OSError) if path.is_dir() else nullcontext():
         descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
         try:
             os.fsync(descriptor)

@@ -1,8 +1,9 @@
 """Files at an fsspec URL, such as s3://bucket/inbox. Credentials come from the environment."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypedDict
@@ -49,12 +50,27 @@ def state(info: dict[str, Any]) -> tuple[int, str]:
     return info["size"], next((str(info[key]) for key in _VERSIONS if info.get(key)), "")
 
 
+def has_folders(url: str) -> bool:
+    """An object store has only keys. Asked for a folder, its library would make the bucket."""
+    return not re.search(r"(^|::)(s3a?|gs|gcs|abfss?|az)://", url)
+
+
+def _find(system: Any, root: str) -> dict[str, dict[str, Any]]:
+    """Needs no right outside `root`, since credentials are often for that prefix alone."""
+    try:
+        return system.find(root, detail=True)
+    except PermissionError:
+        # Where there are no keys below it, s3fs asks whether `root` is one, which lies outside.
+        with suppress(FileNotFoundError):
+            if system.ls(root):
+                raise
+        return {}
+
+
 def remote_files(url: str) -> dict[str, tuple[int, str]]:
     """The size and version of each file below a URL but the strays, by its relative name."""
     with reaching(url) as (system, root):
-        found = system.find(root, detail=True)
-        if not found:  # `find` says nothing of a missing bucket
-            system.ls(root.partition("/")[0] or "/")
+        found = _find(system, root)
     if root in found:
         raise SettingsError(f"{url} is a file. Give the folder that holds it.")
     named = {name.removeprefix(f"{root}/"): info for name, info in sorted(found.items())}
@@ -75,11 +91,28 @@ def remote_entries(url: str) -> dict[str, Remote]:
 
 
 @contextmanager
-def downloaded(remote: Remote, under: Path) -> Iterator[Path]:
+def downloaded(
+    remote: Remote, under: Path, on_denied: Callable[[str, InputError], None]
+) -> Iterator[Path]:
+    """A file that the service will not give is left out, and goes to `on_denied` by its name."""
     above, _, name = remote["url"].rpartition("/")
     with TemporaryDirectory(dir=under) as folder:
         with reaching(above) as (system, root):
             for file in remote["files"]:
-                Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
-                system.get_file(f"{root}/{file}", str(Path(folder, file)))
+                (copy := Path(folder, file)).parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    system.get_file(f"{root}/{file}", str(copy))
+                except (FileNotFoundError, PermissionError) as error:
+                    copy.unlink(missing_ok=True)
+                    fix = "Restore it if it is archived, or give the credentials the right to it."
+                    on_denied(file, InputError(f"{above}/{file}: cannot be read ({error}). {fix}"))
         yield Path(folder, name)
+
+
+def any_readable(url: str, names: list[str]) -> bool:
+    """Whether the service now gives one of these files below a URL."""
+    for name in names:
+        with suppress(InputError, TransientError), reaching(url) as (system, root):
+            system.cat_file(f"{root}/{name}", 0, 1)
+            return True
+    return False

@@ -38,11 +38,36 @@ class Resources(TypedDict):
     gazetteer: Path | None
     ner: str | Path | None
     corrections: Path | None
+    additions: list[Path]  # which are read with the corrections, and so belong in the key
 
 
-def _open(resources: Resources, settings: AnswerSettings) -> tuple[Pipeline, ResolveSettings]:
+class SourceTally(TypedDict):
+    documents: int
+    rejects: int
+    reasons: list[str]  # of the first rejects
+
+
+class ShardTally(TypedDict):
+    documents: int
+    sources: list[int]
+
+
+class Cut(TypedDict):
+    """cut.json."""
+
+    shards: list[ShardTally]
+    sources: list[SourceTally]
+    corrections: list[str]
+    denied: list[str]  # the remote files that could not be downloaded
+
+
+def _open(
+    resources: Resources, settings: AnswerSettings, areas: Path | None = None
+) -> tuple[Pipeline, ResolveSettings]:
     ner = str(resources["ner"]) if resources["ner"] else None
-    whole = ResolveSettings(**settings.model_dump(), corrections=resources["corrections"])
+    whole = ResolveSettings(
+        **settings.model_dump(), corrections=resources["corrections"], areas=areas
+    )
     return Pipeline.shared(resources["model"], resources["gazetteer"], ner), whole
 
 
@@ -59,19 +84,28 @@ def _read(
     out: Path,
     number: int,
     source: Path | Remote,
-    tally: dict[str, Any],
+    tally: SourceTally,
+    denied: list[str],
     pipeline: Pipeline,
     settings: ResolveSettings,
 ) -> Iterator[Document]:
+    def leave_out(reason: str, record: object = None) -> None:
+        with (out / f"{number}.rejects").open("ab") as file:
+            file.write(dumps({"reason": printable(reason), "record": _as_text(record)}) + b"\n")
+        tally["rejects"] += 1
+        tally["reasons"] = [*tally["reasons"], printable(reason)][:SHOWN_REJECTS]
+
+    def deny(file: str, error: InputError) -> None:
+        denied.append(file)
+        leave_out(str(error))
+
     name = str(source) if isinstance(source, Path) else source["url"]
-    with nullcontext(source) if isinstance(source, Path) else downloaded(source, out) as path:
+    with nullcontext(source) if isinstance(source, Path) else downloaded(source, out, deny) as path:
+        if tally["rejects"] and not path.exists():
+            return
 
         def reject(error: InputError) -> None:
-            reason = printable(str(error).replace(str(path), name))
-            with (out / f"{number}.rejects").open("ab") as file:
-                file.write(dumps({"reason": reason, "record": _as_text(error.record)}) + b"\n")
-            tally["rejects"] += 1
-            tally["reasons"] = [*tally["reasons"], reason][:SHOWN_REJECTS]
+            leave_out(str(error).replace(str(path), name), error.record)
 
         try:
             for document in pipeline.situated(read_texts(path, reject, settings), {}, reject):
@@ -95,14 +129,21 @@ def cut_shards(
     pipeline.results((), settings=whole)  # a bad `near` or correction fails once, not in each shard
     rules = pipeline.corrections(whole).rules.values()
     corrected = {rule.doc_id for rule in rules}
-    tallies: list[dict[str, Any]] = [{"documents": 0, "rejects": 0, "reasons": []} for _ in sources]
+    cut = Cut(
+        shards=[],
+        sources=[SourceTally(documents=0, rejects=0, reasons=[]) for _ in sources],
+        corrections=[printable(str(rule)) for rule in rules],
+        denied=[],
+    )
     read = (
         (number, document)
         for number, source in enumerate(sources)
-        for document in _read(out, number, source, tallies[number], pipeline, whole)
+        for document in _read(
+            out, number, source, cut["sources"][number], cut["denied"], pipeline, whole
+        )
     )
     # The documents of a context may lie anywhere in their file.
-    cutter, shards = Cutter(math.inf if settings.context else characters), []
+    cutter = Cutter(math.inf if settings.context else characters)
 
     def anonymous(members: Iterator[tuple[int, Document]], ids: list[Any]) -> Iterator[Document]:
         for number, document in members:
@@ -114,9 +155,8 @@ def cut_shards(
         ids: list[tuple[int, str]] = []
         write_shard(out / f"{shard}.documents", anonymous(members, ids))
         write_shard(out / f"{shard}.ids", ids)
-        shards.append({"documents": len(ids), "sources": sorted({number for number, _ in ids})})
-    named = [printable(str(rule)) for rule in rules]
-    write_json(out / "cut.json", {"shards": shards, "sources": tallies, "corrections": named})
+        cut["shards"].append(ShardTally(documents=len(ids), sources=sorted({n for n, _ in ids})))
+    write_json(out / "cut.json", cut)
 
 
 @step("resolve", gpu=True, quiet=True)
@@ -139,11 +179,15 @@ def write_resolved(
     shards: list[tuple[Path, Path]],
     empty: list[int],
     format: str,
+    areas: list[Path],
     resources: Resources,
     settings: AnswerSettings,
 ) -> None:
-    """Write a file for each source, by its number, from the ids and answers of each shard."""
-    pipeline, whole = _open(resources, settings)
+    """Write a file for each source, by its number, from the ids and answers of each shard.
+
+    `areas` is a boundary file and its sidecars, or empty.
+    """
+    pipeline, whole = _open(resources, settings, next(iter(areas), None))
     named = (
         (number, (replace(document, id=id), [replace(answer, doc_id=id) for answer in found]))
         for ids, answers in shards

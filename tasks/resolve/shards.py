@@ -1,4 +1,8 @@
-"""Cut a stream of documents into shards by their content, and store a shard's records."""
+"""Cut a stream of documents into shards by their content, and store a shard's records.
+
+A shard is a pickle of each record's fields, by position. It needs no format version: the records'
+definitions are in the key of each step that writes or reads one, so no other version opens it.
+"""
 
 import gzip
 import pickle

@@ -9,6 +9,7 @@ import uuid
 import fsspec
 import pyarrow.parquet as pq
 import pytest
+from prefix_bucket import PrefixBucket
 from samples import configure, feed, shards_done, write_feed
 
 import topolocate
@@ -27,18 +28,30 @@ def s3_options(endpoint, secret="test"):
     }
 
 
-@pytest.fixture
-def s3(monkeypatch):
-    if not (endpoint := os.environ.get("TEST_S3_ENDPOINT")):
-        pytest.skip("no S3 server: run under scripts/with_s3.sh")
+@pytest.fixture(autouse=True)
+def no_real_credentials(monkeypatch):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
         monkeypatch.setenv(name, os.devnull)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    if not (endpoint := os.environ.get("TEST_S3_ENDPOINT")):
+        pytest.skip("no S3 server: run under scripts/with_s3.sh")
     monkeypatch.setitem(fsspec.config.conf, "s3", s3_options(endpoint))
     fsspec.filesystem("s3").mkdir(bucket := uuid.uuid4().hex)
     return f"s3://{bucket}"
+
+
+@pytest.fixture
+def prefix(monkeypatch):
+    """A mock of S3, with credentials for s3://archive/team/in/ and s3://archive/team/out/ alone."""
+    with PrefixBucket(("team/in/", "team/out/")) as bucket:
+        monkeypatch.setitem(fsspec.config.conf, "s3", s3_options(bucket.endpoint))
+        yield bucket
 
 
 @pytest.fixture(params=["s3", "file"])
@@ -124,6 +137,94 @@ def test_the_server_and_credentials_may_come_from_the_environment(s3, tmp_path, 
     assert get(f"{s3}/out/feed.jsonl")
 
 
+def line(name):
+    return json.dumps({"text": f"Rain in {name}.", "toponyms": [name]}).encode() + b"\n"
+
+
+@pytest.mark.parametrize("more", ["", 'format = "parquet"\npartitioned = true'])
+def test_credentials_for_a_prefix_are_enough(prefix, tmp_path, more):
+    for name in ("Oslo", "Lima"):
+        prefix.objects["team/in/a.jsonl"] = line(name)
+        summary = run(tmp_path, "s3://archive/team", more)
+        assert summary.failures == []
+        [result] = [content for key, content in prefix.objects.items() if "/out/" in key]
+        row = pq.read_table(io.BytesIO(result)).to_pylist()[0] if more else json.loads(result)
+        assert row["text"] == name
+    assert all(asked for _, asked in prefix.denied)  # nothing of the bucket itself
+
+
+def test_credentials_for_another_prefix_are_named_as_the_cause(prefix, tmp_path):
+    [failure] = run(tmp_path, "s3://archive/others").failures
+    assert failure.startswith("s3://archive/others/in: ") and "credentials" in failure
+
+
+def test_credentials_for_a_prefix_are_enough_on_a_real_server(s3, tmp_path, monkeypatch):
+    fsspec.filesystem("s3").makedirs("archive", exist_ok=True)
+    put(f"{(url := f's3://archive/team/{uuid.uuid4().hex}')}/in/feed.jsonl", feed(2))
+    options = s3_options(os.environ["TEST_S3_ENDPOINT"]) | {"key": "team", "secret": "team"}
+    monkeypatch.setitem(fsspec.config.conf, "s3", options)
+    with pytest.raises(PermissionError):
+        fsspec.filesystem("s3").ls("archive")
+    assert run(tmp_path, url).failures == []
+    assert len(get(f"{url}/out/feed.jsonl").splitlines()) == 4
+
+
+@pytest.mark.parametrize("key, result", [("b.jsonl", "b"), ("c/2.jsonl", "c")])
+def test_an_archived_object_costs_only_itself_and_is_read_once_restored(
+    prefix, tmp_path, key, result
+):
+    names = {"a.jsonl": "Oslo", "b.jsonl": "Lima", "c/1.jsonl": "Bern", "c/2.jsonl": "Rome"}
+    prefix.objects |= {f"team/in/{file}": line(name) for file, name in names.items()}
+    prefix.archived.add(f"team/in/{key}")
+
+    def found():
+        files = (v for k, v in prefix.objects.items() if "/out/" in k and "rejects" not in k)
+        return {json.loads(row)["text"] for file in files for row in file.splitlines()}
+
+    for computes in (True, False):
+        summary = run(tmp_path, "s3://archive/team")
+        [failure] = summary.failures
+        assert failure.startswith(f"s3://archive/team/in/{key}: ") and "storage class" in failure
+        assert found() == set(names.values()) - {names[key]} and bool(summary.computed) == computes
+        assert json.loads(prefix.objects[f"team/out/rejects/{result}.jsonl"])["reason"] == failure
+    prefix.archived.clear()
+    assert run(tmp_path, "s3://archive/team", dry_run=True).pending
+    assert run(tmp_path, "s3://archive/team").ok and found() == set(names.values())
+    assert not any("rejects" in key for key in prefix.objects)
+    assert run(tmp_path, "s3://archive/team").computed == []
+
+
+def test_results_at_a_file_url_keep_their_mode(tmp_path):
+    for count in (1, 2):
+        put(f"file://{tmp_path}/in/feed.jsonl", feed(count))
+        assert run(tmp_path / "w", f"file://{tmp_path}").ok
+        if count == 1:
+            (result := tmp_path / "out/feed.jsonl").chmod(0o600)
+            before = result.stat().st_ino
+    assert result.stat().st_mode & 0o777 == 0o600 and result.stat().st_ino != before
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[inbox]\nsource = "https://archive/texts?token=hunter2"',
+        '[inbox]\nsource = "https://archive/texts/?hunter2"',
+        '[inbox]\nsource = "HTTPS://hunter2@archive/texts"',
+        '[inbox]\nsource = "https://archive/texts#access_token=hunter2"',
+        '[inbox]\nsource = "zip://texts::https://archive/all.zip?X-Amz-Signature=hunter2"',
+        '[inbox]\nsource = "archive/texts?token=hunter2"',
+        '[inbox]\nsource = ["https://archive/texts?token=hunter2"]',
+        '[inbox]\nresults = "abfs://texts/out?sv=2024&sig=hunter2"',
+        '[inbox]\nresults = "webdav://hunter2@archive/out"',
+        'inbox = "https://archive/texts?token=hunter2"',
+    ],
+)
+def test_a_token_in_a_url_is_refused_and_not_shown(tmp_path, command, table):
+    (tmp_path / "topolocate.toml").write_text(table)
+    result = command("status", "-w", tmp_path)
+    assert result.exit_code == 2 and "hunter2" not in result.output
+
+
 @pytest.mark.parametrize("key", ["source", "results"])
 @pytest.mark.parametrize(
     "url",
@@ -150,11 +251,14 @@ def test_a_password_in_a_url_is_refused_and_not_shown(key, url):
         "s3://bucket/10:30@noon",
         "abfs://texts@account.dfs.core.windows.net/in",
         "file:///a:b@c",
+        "file:///why?/x#y=1",
+        "s3://bucket/what?/year=2020",
+        "https://archive/@ann/texts",
         "github://org:repo@main/texts",
         "zip://texts::sftp://ann@archive/all.zip",
     ],
 )
-def test_other_colons_and_at_signs_are_no_password(url):
+def test_other_signs_are_no_secret(url):
     assert validate(InboxSettings, {"source": url}, "topolocate.toml").source == url
 
 

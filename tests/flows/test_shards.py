@@ -21,6 +21,7 @@ from samples import configure, feed, shards_done, write_feed
 import topolocate
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.engine import cache
+from topolocate.tasks.engine.provenance import trace
 from topolocate.tasks.resolve import shards
 
 SMALL = "[inbox]\nshard_characters = 1500\n"
@@ -209,13 +210,38 @@ def test_a_shard_holds_nothing_but_records(tmp_path):
         list(shards.read_shard(tmp_path / "shard"))
 
 
+@pytest.mark.parametrize("step", ["cut_shards", "resolve_shard", "write_resolved"])
+def test_a_record_that_gains_a_field_changes_the_key_of_each_shard(step):
+    code, _ = trace(f"topolocate.tasks.resolve.inbox.{step}")
+    records = [f"{module}.{name}" for module, name in shards._ALLOWED if module != "datetime"]
+    assert len(records) > 5 and [name for name in records if name not in code] == []
+
+
+def test_the_inbox_reads_the_encoding_that_it_is_told(tmp_path):
+    configure(tmp_path)
+    path = write_feed(tmp_path, [], "a.csv")
+    path.write_bytes("text\nSnow fell in Zürich.\n".encode("cp1252"))
+    assert not run(tmp_path).ok
+    configure(tmp_path, tables='[inbox]\nencoding = "cp1252"')
+    assert run(tmp_path).ok and json.loads(result(tmp_path, "a.jsonl"))["text"] == "Zürich"
+
+
+def test_corrections_that_a_review_page_adds_redo_the_shards(tmp_path):
+    configure(tmp_path)
+    write_feed(tmp_path, [NEW])
+    for name, lat in (("corrections.csv", 1), ("corrections-20300101-120000.csv", 2)):
+        (tmp_path / name).write_text(f"text,lat,lon\nBergen,{lat},5\n")
+        assert run(tmp_path).ok and json.loads(result(tmp_path))["lat"] == lat
+
+
 @pytest.mark.parametrize(
     "table, message",
     [
         ("partitioned = true", "parquet"),
         ('partitioned = true\nformat = "parquet"\nby = "country"', "counts"),
         ('source = "elsewhere"', "URL"),
-        ('format = "html"\nby = "country"', "topolocate.toml.*no rows by country"),
+        ('format = "tei"\nby = "country"', "topolocate.toml.*no rows by country"),
+        ('by = "area"', "topolocate.toml.*need `areas`"),
         ('source = "file:///a"\nresults = "file:///a/b"', "read as texts"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Wire the inbox: list its inputs, cut them, resolve each shard, write and publish."""
