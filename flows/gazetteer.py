@@ -82,10 +82,13 @@ def built_index(workspace: Path, model: Path | None = None) -> Path | None:
         return None
     cache, dumps = workspace / "cache", files_under(workspace / "wikipedia")
     if dumps and (job := _index(workspace, dumps)):
-        now = _is_quick(dumps) and find_spec("mwparserfromhell")  # the light install lacks it
+        # The light install cannot read a dump, and only uses an index that is already built.
+        readable = find_spec("mwparserfromhell") is not None
+        now = readable and _is_quick(dumps)
         if built := _built(job, cache) if now else _output(job, cache, dry_run=True):
             return built
-        log.warning(_LEFT_OUT)
+        if readable:
+            log.warning(_LEFT_OUT)
     return _built(_index(workspace), cache)
 
 

@@ -31,3 +31,9 @@ def test_a_command_that_lacks_a_library_says_what_to_install(tmp_path):
     assert done.returncode == 1
     [message] = done.stderr.splitlines()
     assert "which is not installed" in message and message.endswith("pip install .")
+
+
+def test_a_run_says_why_it_does_a_job_only_when_it_does_it_again(workspace, command):
+    arguments = "run", "-w", workspace, "--no-prefect", "--until", "read"
+    assert "read roads" in command(*arguments).stderr.splitlines()
+    assert "read roads (forced)" in command(*arguments, "--force", "read").stderr.splitlines()

@@ -83,6 +83,12 @@ def test_it_writes_a_page_scores_and_looks_up(light, tmp_path):
     assert "4717560" in light("lookup", "Paris").stdout
 
 
+def test_the_starter_workspace_asks_for_no_step_that_it_cannot_run(light, tmp_path):
+    advice = light("init", tmp_path).stderr.partition("Next: topolocate ")[2]
+    done = light(*advice.split())
+    assert (done.returncode, done.stderr) == (0, "") and "place_id" in done.stdout
+
+
 @pytest.mark.parametrize(
     "arguments, remedy",
     [

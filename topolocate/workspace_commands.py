@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,9 @@ from topolocate.schemas.request import STAGES, Request
 def init(folder: Path | None, workspace: Path) -> None:
     """Write the starter workspace. Files that are there are kept."""
     folder = folder or workspace
-    say(f"Wrote {len(api.init(folder))} files. Next: topolocate run -w {shlex.quote(str(folder))}")
+    light = ["resolve", str(folder / "examples" / "stories.csv")]  # which has no `run`
+    step = shlex.join([*(["run"] if find_spec("prefect") else light), "-w", str(folder)])
+    say(f"Wrote {len(api.init(folder))} files. Next: topolocate {step}")
 
 
 @click.command()

@@ -18,6 +18,7 @@ from topolocate.tasks.io.atomic import move_over, remove, replacing
 from topolocate.tasks.io.files import files_in
 
 MANIFEST = ".entry.json"
+NEW = "not run yet"
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def why_stale(call: Call) -> str:
     try:
         last = json.loads(call.record.read_bytes())
     except (FileNotFoundError, ValueError):
-        return "not run yet"
+        return NEW
     changes = []
     for name, now in call.recipe.items():
         before = last.get(name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from topolocate.schemas.errors import TopolocateError
-from topolocate.tasks.engine.cache import Call, Entry, build, find, why_stale
+from topolocate.tasks.engine.cache import NEW, Call, Entry, build, find, why_stale
 from topolocate.tasks.engine.progress import log
 
 #: "stale" is a job that a dry run would do. A "blocked" one lacks an input.
@@ -81,8 +81,9 @@ class Work:
 
 
 def announce(call: Call, why: str) -> None:
+    """Name a job as it starts, and say why if it has run before."""
     if not call.step.quiet:
-        log.info("%s (%s)", call, why)
+        log.info("%s%s", call, "" if why == NEW else f" ({why})")
 
 
 class Runner:
