@@ -145,11 +145,11 @@ class Document:
     labels: Labels = "human"
     lang: str | None = None  # ISO 639-1, where the record gives it
     # What a user knows of a text to resolve. A stored corpus has none of these.
-    numbered: bool = False  # its id is only its position in the input
     columns: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of its input record
     near: Area | None = None
     within: Area | None = None
     related: tuple[tuple[Place, float], ...] = ()  # what its group's other texts name, weighted
+    numbered: bool = False  # its id is only its position in the input
 
     def unlabelled(self) -> "Document":
         """The same text and spans, with every gold label gone."""

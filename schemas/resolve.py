@@ -3,7 +3,7 @@
 import codecs
 from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -59,6 +59,7 @@ class AnswerSettings(Settings):
     id_column: str | None = None
     keep: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()  # ("all",) is every column
     by: Annotated[By, BeforeValidator(_lower)] = "toponym"
+    count: Annotated[Literal["toponym", "document"], BeforeValidator(_lower)] = "toponym"
     near: AreaText = None
     within: AreaText = None
     context: str | None = None
@@ -82,6 +83,8 @@ class AnswerSettings(Settings):
 
     @model_validator(mode="after")
     def _check_counts(self) -> "AnswerSettings":
+        if self.count == "document" and not self.counts:
+            raise ValueError("`count` needs `by` to be country, admin1, admin2, place or area")
         for name, given in (("keep", self.keep), ("top", self.top > 1)):
             if given and self.counts:
                 raise ValueError(

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     id_column: str
     keep: Names
     by: str
+    count: str
     near: Where | None
     within: Where | None
     context: str

@@ -53,6 +53,11 @@ answer_options = stacked(
         help="What a row is: a toponym, a location, a document, or an area with its counts.",
     ),
     click.option(
+        "--count",
+        type=click.Choice(["toponym", "document"], case_sensitive=False),
+        help="In counts: each toponym, or each document once, by its location.",
+    ),
+    click.option(
         "--areas",
         type=click.Path(exists=True, path_type=Path),
         metavar="FILE",

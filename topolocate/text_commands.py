@@ -74,15 +74,14 @@ def resolve(
     """Locate the toponyms in texts: files, folders, tables, or - for standard input."""
     from topolocate.flows.gazetteer import built_index
     from topolocate.tasks.engine.progress import log, progress
-    from topolocate.tasks.resolve.corrections import settings_in
+    from topolocate.tasks.resolve.corrections import files_of, settings_in
     from topolocate.tasks.resolve.entries import label
     from topolocate.tasks.resolve.pipeline import Pipeline
     from topolocate.tasks.resolve.texts import input_is_idle
 
     format, settings = output_format(output, format), settings_in(workspace, options)
     settings.check_format(format)
-    if isinstance(settings.corrections, Path):
-        keep_apart((settings.corrections,), output)
+    keep_apart(tuple(files_of(settings.corrections)), output)
     pipeline = Pipeline.open(model, built_index(workspace, model), ner)
     for option, area in pipeline.areas(settings).items():
         if place := area.place:

@@ -24,7 +24,7 @@ from topolocate.tasks.io.files import fail
 from topolocate.tasks.io.store import read_json
 from topolocate.tasks.resolve.areas import confine, read_area
 from topolocate.tasks.resolve.context import Groups
-from topolocate.tasks.resolve.corrections import Corrections, Scope
+from topolocate.tasks.resolve.corrections import Corrections, Scope, files_of
 from topolocate.tasks.resolve.outputs import write_results
 
 Result = tuple[Document, list[Prediction]]
@@ -74,7 +74,9 @@ def _filtered(result: Result, settings: ResolveSettings) -> Result:
     document, answers = result
     if not settings.estimate:
         answers = list(map(_without_estimate, answers))
-    least = 0 if settings.by == "document" else settings.min_confidence  # there, of the focus
+    # Where rows are of locations, it is their confidence that has to be high enough.
+    of_locations = settings.by in ("document", "location") or settings.count == "document"
+    least = 0 if of_locations else settings.min_confidence
     if not (least or settings.mention):
         return document, answers
     kept = [
@@ -118,7 +120,7 @@ class Pipeline:
     def corrections(self, settings: ResolveSettings) -> Corrections:
         """A file is read again when it has changed."""
         source = settings.corrections or ()
-        state = source, isinstance(source, Path) and source.exists() and signature(source)
+        state = source, [signature(file) for file in files_of(source)]
         last = self._corrections  # another thread may replace it
         if state != last[0]:
             last = self._corrections = state, Corrections(source, self.gazetteer)
@@ -152,7 +154,7 @@ class Pipeline:
         if (settings.near or settings.context) and self._family != "hybrid":
             log.warning("A %s model makes no use of `near` or `context`.", self._family)
         situated = self.situated(documents, areas, on_error)
-        explain = explain or (settings.top > 1 and settings.by == "toponym")
+        explain = explain or (settings.top > 1 and settings.by in ("toponym", "location"))
         answer = partial(self._in_batches, jobs, set() if used is None else used)
         results = self._answered(situated, answer, corrections, settings.context, explain, idle)
         return (_filtered(result, settings) for result in results)
@@ -160,7 +162,7 @@ class Pipeline:
     def write(
         self, results: Iterable[Result], settings: ResolveSettings, format: str, target: BinaryIO
     ) -> None:
-        corrections = self.corrections(settings).rows
+        corrections = self.corrections(settings)
         write_results(results, format, target, settings, self.gazetteer, corrections)
 
     def situated(
