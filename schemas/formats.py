@@ -8,12 +8,12 @@ from topolocate.schemas.errors import SettingsError
 #: What a row is.
 By = Literal["toponym", "location", "document", "country", "admin1", "admin2", "place", "area"]
 
-ROW_FORMATS = ("jsonl", "csv", "geojson", "parquet", "xlsx", "gpkg")
+ROW_FORMATS = ("jsonl", "csv", "geojson", "parquet", "xlsx", "gpkg", "dwc")
 #: These hold documents with their toponyms, and so no other kind of row.
 DOCUMENT_FORMATS = ("html", "jsonld", "tei")
 FORMATS = (*ROW_FORMATS, *DOCUMENT_FORMATS)
 BINARY_FORMATS = ("parquet", "xlsx", "gpkg")
-ENDINGS = {format: f".{format}" for format in FORMATS} | {"tei": ".xml"}
+ENDINGS = {format: f".{format}" for format in FORMATS} | {"tei": ".xml", "dwc": ".csv"}
 
 #: Endings that promise a format which is not written.
 _FOREIGN = ("tsv", "xls", "ods", "docx", "pdf", "kml", "shp", "gz", "bz2", "xz", "zip")
@@ -25,6 +25,6 @@ def format_of(output: Path) -> str:
     if ending in _FOREIGN:
         raise SettingsError(
             f"{output}: .{ending} is not a format that resolve writes. "
-            f"End the name in one of {', '.join(ENDINGS.values())}, or give --format."
+            f"End the name in one of {', '.join(dict.fromkeys(ENDINGS.values()))}, or give --format."
         )
     return ending if ending in FORMATS else {"htm": "html", "xml": "tei"}.get(ending, "jsonl")
