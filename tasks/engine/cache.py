@@ -1,6 +1,7 @@
 """The content-addressed cache: `cache/<stage>/<key>/` holds what one call of a step wrote."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -103,6 +104,23 @@ def locked(path: Path, what: str) -> Iterator[None]:
         lock.release()
 
 
+def _inherit(call: Call, partial: Path) -> None:
+    """Start from the hidden files of the latest call that differed only in `extended_by`."""
+    rest = {
+        name: {**value, call.step.extended_by: None}
+        if isinstance(value, dict) and call.step.extended_by in value
+        else value
+        for name, value in call.recipe.items()
+    }
+    marker = f".series-{fingerprint(json.dumps(rest))}"
+    earlier = [path.parent for path in partial.parent.glob(f"*/{marker}")]
+    if earlier and partial not in earlier and not call.force:
+        for file in max(earlier, key=lambda folder: folder.stat().st_mtime_ns).glob(".*"):
+            if file.name not in (MANIFEST, marker):
+                shutil.copyfile(file, partial / file.name)
+    (partial / marker).touch()
+
+
 def build(call: Call) -> Entry:
     """Run the step, unless another run has done so meanwhile."""
     folder = call.folder
@@ -114,6 +132,8 @@ def build(call: Call) -> Entry:
             remove(partial)
         partial.mkdir(exist_ok=True)
         try:
+            if call.step.extended_by:
+                _inherit(call, partial)
             _run(call, partial)
             files = _seal(partial)
         except BaseException as error:

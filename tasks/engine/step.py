@@ -34,6 +34,7 @@ class Step(Generic[P]):
     resumable: bool
     gpu: bool
     quiet: bool
+    extended_by: str | None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> None:
         self.function(*args, **kwargs)
@@ -56,15 +57,22 @@ def _find_step(module: str, name: str) -> Step:
 
 
 def step(
-    stage: Stage, *, resumable: bool = False, gpu: bool = False, quiet: bool = False
+    stage: Stage,
+    *,
+    resumable: bool = False,
+    gpu: bool = False,
+    quiet: bool = False,
+    extended_by: str | None = None,
 ) -> Callable[[Callable[P, None]], Step[P]]:
     """Declare a step. Its code and the package data that it reads are in its keys.
 
     A `resumable` step finds in `out` whatever a killed attempt left there, and must remove its
-    checkpoints when it is done. A `gpu` step is routed to a GPU worker where there is one.
+    checkpoints when it is done, or hide them. It also finds the hidden files of the latest attempt
+    that differed only in the setting `extended_by`.
+    A `gpu` step is routed to a GPU worker where there is one.
     A `quiet` one has too many jobs to name each, or to show those that are cached.
     """
-    return lambda function: Step(function, stage, resumable, gpu, quiet)
+    return lambda function: Step(function, stage, resumable, gpu, quiet, extended_by)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ OWN_ENCODER = "encoder"
 Examples = tuple[Rows, dict[str, np.ndarray]]
 
 
-@step("train", resumable=True, gpu=True)
+@step("train", resumable=True, gpu=True, extended_by="epochs")
 def train_network(
     out: Path,
     *,
@@ -113,7 +113,8 @@ def train_network(
         },
     }
     write_json(out / "summary.json", summary)
-    checkpoint.remove_checkpoint(out)
+    if settings.schedule == "decay":  # with a cyclic rate, more epochs can go on from here
+        checkpoint.remove_checkpoint(out)
 
 
 def product_type(encoder: EncoderSettings, settings: NetworkSettings) -> str:
@@ -148,7 +149,7 @@ def _warn_if_slow(
     warn_if_slow(
         f"Training for up to {epochs} epochs",
         tokens * flops,
-        "A GPU with KERAS_BACKEND=torch, fewer `units` or fewer `epochs` is faster. "
+        "A GPU with KERAS_BACKEND=jax, fewer `units` or fewer `epochs` is faster. "
         "A stopped run keeps its epochs.",
         on_gpu=keras_has_gpu(),
     )

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_a_copied_model_predicts_the_same_from_text(bench, tmp_path, settings):
     expected = bench.answers(settings)
     folder = shutil.copytree(bench.run(bench.fit(settings)), tmp_path / "model")
     assert bench.encoder.encoder not in (folder / "model.json").read_text()
-    assert not list(folder.glob("checkpoint*"))
+    assert not list(folder.glob("*checkpoint*"))
     texts = [
         Document("same id", f"Heat came to {name} today.", (Toponym(13, 17, name),))
         for name in PLACES
@@ -171,6 +172,35 @@ def test_a_stopped_training_resumes_to_the_clean_result(bench, tmp_path, monkeyp
     summary = read_json(clean / "summary.json")
     assert [len(summary[h]["total"]) for h in ("pretrain_history", "history")] == [2, 3]
     assert (summary["cells"], summary["wikipedia_instances"]) == (4, 2)  # Kyoto is no class
+
+
+@pytest.mark.parametrize(
+    ("schedule", "stopped", "trained"),
+    [("cyclic", True, [2, 3]), ("cyclic", False, [3]), ("decay", True, [1, 2, 3])],
+)
+def test_more_epochs_go_on_where_the_rates_so_far_are_the_same(
+    bench, tmp_path, monkeypatch, schedule, stopped, trained
+):
+    two, three = (FAST.model_copy(update={"epochs": n, "schedule": schedule}) for n in (2, 3))
+    clean = Bench(tmp_path / "a", "unused").run(bench.fit(three))
+    other, save, epochs = Bench(tmp_path / "b", "unused"), checkpoint.save_checkpoint, []
+
+    def save_and_stop(folder, trainer):
+        save(folder, trainer)
+        if trainer.settings.epochs == 3:
+            epochs.append(len(trainer.history["corpus"]))
+        elif stopped:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoint, "save_checkpoint", save_and_stop)
+    with pytest.raises(KeyboardInterrupt) if stopped else nullcontext():
+        other.run(bench.fit(two))
+    resumed = other.run(bench.fit(three))
+    assert epochs == trained
+    assert (resumed / "weights.npz").read_bytes() == (clean / "weights.npz").read_bytes()
+    epochs.clear()
+    other.run(bench.fit(three.model_copy(update={"learning_rate": 0.01})))
+    assert epochs == [1, 2, 3]
 
 
 def test_a_bilstm_trains_in_bfloat16_only_where_it_is_native_and_allowed(bench, monkeypatch):
