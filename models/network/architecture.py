@@ -11,7 +11,7 @@ from keras import initializers, layers, ops
 
 from topolocate.models.geo.geodesy import Floats
 from topolocate.models.network import losses
-from topolocate.models.network.bilstm import PooledBiLSTM
+from topolocate.models.network.bilstm import COMPILED, PooledBiLSTM
 from topolocate.models.network.cells import Cells
 from topolocate.models.network.losses import Tensor
 from topolocate.schemas.network import KINDS, NetworkSettings
@@ -101,7 +101,7 @@ class Network(keras.Model):
             optimizer=keras.optimizers.Adam(settings.learning_rate),
             loss={name: loss for name, (loss, _) in terms.items()},
             loss_weights={name: weight for name, (_, weight) in terms.items()},
-            jit_compile=False,  # XLA would compile again for each length of window
+            jit_compile=COMPILED,  # elsewhere XLA would compile again for each length of window
         )
 
     def call(self, inputs: Mapping[str, Tensor], training: bool = False) -> dict[str, Tensor]:

@@ -29,11 +29,20 @@ def by_paragraph(
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def pack(kind: str, windows: Sequence[NDArray[np.float16]], window_of: Rows) -> Inputs:
-    """A BiLSTM's inputs, from the distinct windows of a batch and each instance's among them."""
+def pack(
+    kind: str, windows: Sequence[NDArray[np.float16]], window_of: Rows, steps: int | None = None
+) -> Inputs:
+    """A BiLSTM's inputs, from the distinct windows of a batch and each instance's among them.
+
+    With `steps`, the length of the longest window there is, batches are padded to few shapes.
+    """
     lengths = np.array([len(window) for window in windows])[:, None]
+    if steps:
+        half = -(-steps * len(window_of) // 2)
+        windows = [*windows, np.zeros((-lengths.sum() % half, windows[0].shape[1]), np.float16)]
+        lengths = np.pad(lengths, ((0, len(window_of) - len(lengths)), (0, 0)))
     ends = np.cumsum(lengths)[:, None]
-    time = np.arange(lengths.max())
+    time = np.arange(steps or lengths.max())
     return {
         f"{kind}_tokens": np.concatenate(windows),
         f"{kind}_ahead": np.where(time < lengths, ends - lengths + time, -1).astype("int32"),

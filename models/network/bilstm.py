@@ -7,6 +7,10 @@ from keras import initializers, ops
 
 from topolocate.models.network.losses import Tensor
 
+#: JAX compiles a whole training step, once for each shape of its inputs.
+COMPILED = keras.backend.backend() == "jax"
+_UNROLL = 8 if COMPILED else 1
+
 
 @keras.saving.register_keras_serializable("topolocate")
 def penalised_tanh(x: Tensor) -> Tensor:
@@ -50,7 +54,7 @@ def _recur(projected: Tensor, kernel: Tensor, products: str) -> Any:
         state = (o * penalised_tanh(c), c, gates)
         return state, state
 
-    _, (hs, cs, all_gates) = ops.scan(forward, zeros, projected)
+    _, (hs, cs, all_gates) = ops.scan(forward, zeros, projected, unroll=_UNROLL)
 
     def gradient(*arguments: Tensor, upstream: Tensor = None) -> tuple[Tensor, Tensor]:
         upstream = arguments[0] if upstream is None else upstream  # only torch passes it by name
@@ -68,11 +72,18 @@ def _recur(projected: Tensor, kernel: Tensor, products: str) -> Any:
             return state, state
 
         steps = ops.flip(ops.arange(ops.shape(cs)[0], dtype="int32"), 0)
-        dz = ops.flip(ops.scan(backward, zeros, steps)[1][2], 0)
+        dz = ops.flip(ops.scan(backward, zeros, steps, unroll=_UNROLL)[1][2], 0)
         before = ops.transpose(ops.reshape(_previous(hs), (-1, units)))
         return dz, _product(before, ops.reshape(dz, (-1, 4 * units)), products)
 
     return hs, gradient
+
+
+def _pool(states: Tensor, positions: Tensor) -> Tensor:
+    """The highest of each window's states (time, windows, units)."""
+    # Padding follows the tokens, so it cannot reach their states: only the pool needs a mask.
+    padding = ops.expand_dims(ops.cast(positions < 0, states.dtype), -1)
+    return ops.max(states - 1e4 * padding, axis=0)
 
 
 class Direction(keras.layers.Layer):
@@ -91,10 +102,7 @@ class Direction(keras.layers.Layer):
         projected = _product(tokens, self.kernel, self.products) + self.bias  # (tokens, 4 units)
         steps = ops.take(projected, ops.maximum(positions, 0), axis=0)
         # The product makes a tensor of the variable, which a custom gradient needs.
-        states = recur(steps, self.recurrent * 1.0, self.products)  # (time, windows, units)
-        # Padding follows the tokens, so it cannot reach their states: only the pool needs a mask.
-        padding = ops.expand_dims(ops.cast(positions < 0, states.dtype), -1)
-        return ops.max(states - 1e4 * padding, axis=0)
+        return _pool(recur(steps, self.recurrent * 1.0, self.products), positions)
 
 
 class PooledBiLSTM(keras.layers.Layer):
@@ -113,4 +121,23 @@ class PooledBiLSTM(keras.layers.Layer):
     def call(self, tokens: Tensor, ahead: Tensor, back: Tensor) -> Tensor:
         """`ahead` and `back` (windows, time) list each window's tokens in order, then -1."""
         tokens = ops.cast(tokens, "float32")
+        if COMPILED:
+            return self._both_at_once(tokens, ops.swapaxes(ops.stack([ahead, back]), 1, 2))
         return ops.concatenate([self.ahead(tokens, ahead), self.back(tokens, back)], axis=-1)
+
+    def _both_at_once(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        """A GPU's time goes to starting each step, so the two directions share their steps."""
+
+        products = self.ahead.products
+
+        def read(arguments: Any) -> Tensor:
+            order, kernel, recurrent, bias = arguments
+            steps = ops.take(tokens, ops.maximum(order, 0), axis=0)
+            projected = _product(steps, kernel, products) + bias
+            return _pool(recur(projected, recurrent, products), order)
+
+        weights = [
+            ops.stack([a.value, b.value])
+            for a, b in zip(self.ahead.weights, self.back.weights, strict=True)
+        ]
+        return ops.concatenate(list(ops.vectorized_map(read, (positions, *weights))), axis=-1)

@@ -12,6 +12,7 @@ import numpy as np
 from topolocate.models.encoders.encoder import is_out_of_memory
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.batches import Inputs, Rows
+from topolocate.models.network.bilstm import COMPILED
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.network import NetworkSettings
 
@@ -79,7 +80,7 @@ class Trainer:
         history = self.history.setdefault(phase.name, [])
         while len(history) < phase.epochs and not has_stalled(history, settings.patience):
             epoch = len(history)
-            if not epoch or settings.architecture == "bilstm":
+            if not COMPILED and (not epoch or settings.architecture == "bilstm"):
                 # TensorFlow's graph, and so its rounding, depends on the shapes that it has met.
                 # Where those vary, start afresh as a resumed run does.
                 self.network.make_train_function(force=True)

@@ -79,6 +79,9 @@ class WindowFeatures:
         self.windows = {kind: np.concatenate(numbers) for kind, numbers in windows.items()}
         self.lengths = np.concatenate([shard.tokens for shard in self.shards])
         self.width = self.shards[0].width
+        self.longest = {
+            kind: int(self.lengths[self.windows[kind]].max(initial=1)) for kind in KINDS
+        }
 
     def tokens(self, rows: Rows) -> int:
         """About how many tokens an epoch on these instances reads."""
@@ -93,10 +96,13 @@ class WindowFeatures:
         return self.shards[shard].read(window - self.shard_firsts[shard]).vectors
 
     def inputs(self, rows: Rows) -> Inputs:
+        from topolocate.models.network.bilstm import COMPILED
+
         inputs: Inputs = {}
         for kind in KINDS:
             distinct, window_of = np.unique(self.windows[kind][rows], return_inverse=True)
-            inputs |= pack(kind, [self.read(window) for window in distinct], window_of)
+            steps = self.longest[kind] if COMPILED else None
+            inputs |= pack(kind, [self.read(window) for window in distinct], window_of, steps)
         return inputs
 
 

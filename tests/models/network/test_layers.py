@@ -165,3 +165,15 @@ def test_confidence_is_the_mass_near_the_answer():
 
 def test_neighbouring_cells_share_an_ancestor():
     assert [a.tolist() for a in CELLS.ancestors(3)] == [[0, 1, 2, 3], [0, 0, 1, 2], [0, 0, 0, 1]]
+
+
+def test_a_batch_padded_for_compiling_reads_as_a_ragged_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    windows = [rng.normal(size=(length, 6)).astype("float16") for length in (3, 11, 1)]
+    window_of, layer, parts = np.array([0, 1, 1, 2, 0]), PooledBiLSTM(6, 4, 0), []
+    for steps in (None, 20):
+        monkeypatch.setattr("topolocate.models.network.bilstm.COMPILED", bool(steps))
+        inputs = pack("k", windows, window_of, steps)
+        parts.append(array(layer(inputs["k_tokens"], inputs["k_ahead"], inputs["k_back"])))
+    assert (inputs["k_tokens"].shape, inputs["k_back"].shape) == ((50, 6), (5, 20))
+    assert parts[1][window_of] == pytest.approx(parts[0][window_of], abs=1e-6)
