@@ -1,7 +1,10 @@
 """What `fetch` can download, and from where."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+from topolocate.schemas.errors import SettingsError
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ _EUPEG = (
     "https://raw.githubusercontent.com/geoai-lab/EUPEG/97d5b6c74887fa3e7ab515899b625fc586e7ba5f"
 )
 _GEONAMES = "https://download.geonames.org/export/dump"
+_GEOFABRIK = "https://download.geofabrik.de"
 _ETOPO = "https://www.ngdc.noaa.gov/mgg/global/relief/ETOPO2022/data/60s/60s_surface_elev_gtif"
 _EARTHENV = "https://data.earthenv.org/consensus_landcover/with_DISCover"
 _WIKIPEDIA = "https://dumps.wikimedia.org/enwiki/latest"
@@ -132,3 +136,34 @@ SOURCES: dict[str, Dataset] = {
         ),
     ),
 }
+
+
+def _country(code: str) -> Dataset:
+    if not re.fullmatch("[A-Z]{2}", code := code.upper()):
+        raise SettingsError(
+            f"geonames: takes countries' two-letter ISO codes, as in geonames:KE,NG, not {code!r}."
+        )
+    code = "GB" if code == "UK" else code
+    files = (
+        File(f"{_GEONAMES}/{code}.zip", f"gazetteers/geonames/{code}.zip"),
+        File(f"{_GEONAMES}/alternatenames/{code}.zip", f"gazetteers/geonames/{code}-names.zip"),
+    )
+    return Dataset(f"GeoNames: all of {code}", files)
+
+
+def _extract(region: str) -> Dataset:
+    region = region.lower().removeprefix(_GEOFABRIK).strip("/")
+    region = region.removesuffix(".html").removesuffix("-latest.osm.pbf")
+    if not re.fullmatch(r"[a-z][a-z-]{0,60}(/[a-z][a-z-]{0,60}){0,3}", region):
+        raise SettingsError(
+            f"osm: takes a region's path at {_GEOFABRIK}, as in osm:europe/monaco, not {region!r}."
+        )
+    target = f"gazetteers/osm/{region.replace('/', '-')}.osm.pbf"
+    return _one(f"OpenStreetMap: {region}", f"{_GEOFABRIK}/{region}-latest.osm.pbf", target)
+
+
+def regional(name: str) -> list[Dataset]:
+    """The sources of "geonames:KE,NG" or "osm:europe/monaco". Any other name has none."""
+    publisher, colon, regions = name.partition(":")
+    source = {"geonames": _country, "osm": _extract}.get(publisher.lower()) if colon else None
+    return [source(region.strip()) for region in regions.strip(", ").split(",")] if source else []

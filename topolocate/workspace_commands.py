@@ -30,9 +30,12 @@ def init(folder: Path | None, workspace: Path) -> None:
 @click.argument("names", nargs=-1)
 @workspace_option
 def fetch(names: tuple[str, ...], workspace: Path) -> None:
-    """Download public data into the workspace. With no name, list what there is."""
-    needs_full_install("topolocate fetch")
-    from topolocate.tasks.io import fetch as downloads
+    """Download public data into the workspace. With no name, list what there is.
+
+    geonames:KE,NG is all of GeoNames for those countries. osm:europe/monaco is the streets and
+    buildings of a region, named as at download.geofabrik.de.
+    """
+    from topolocate.tasks.downloads import fetch as downloads
 
     if not names:
         for name, source in downloads.SOURCES.items():

@@ -362,7 +362,7 @@ def test_settings_that_cannot_work_are_refused(settings, message):
 
 def test_wiring_imports_nothing_heavy():
     code = (
-        "import sys, topolocate.tasks.families.cells, topolocate.tasks.io.fetch;"
+        "import sys, topolocate.tasks.families.cells, topolocate.tasks.downloads.fetch;"
         "print({'rasterio', 'pyproj', 'scipy', 'healpy', 'httpx', 'netCDF4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

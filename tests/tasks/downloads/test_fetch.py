@@ -27,13 +27,15 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from filelock import FileLock
 
+from topolocate.flows.gazetteer import built_index
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas import downloads
 from topolocate.schemas.downloads import Dataset, File
 from topolocate.schemas.errors import SettingsError, TopolocateError
 from topolocate.schemas.rasters import RasterSettings
-from topolocate.tasks.io import download
-from topolocate.tasks.io import fetch as module
-from topolocate.tasks.io.fetch import fetch
+from topolocate.tasks.downloads import download
+from topolocate.tasks.downloads import fetch as module
+from topolocate.tasks.downloads.fetch import fetch
 from topolocate.tasks.network.elmo import find_elmo
 
 BODY = random.Random(0).randbytes(100_000)
@@ -96,6 +98,8 @@ def server(monkeypatch):
             "daily": Dataset("", (File(f"{server.url}/moved/x", "corpora/x.bin"),)),
         }
         monkeypatch.setattr(module, "SOURCES", server.sources)
+        monkeypatch.setattr(downloads, "_GEONAMES", f"{server.url}/export/dump")
+        monkeypatch.setattr(downloads, "_GEOFABRIK", server.url)
         monkeypatch.setattr(download, "WAITS", (0, 0))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -267,6 +271,40 @@ def test_an_unknown_name_is_refused_before_any_download(server, tmp_path):
     assert server.starts == [] and list(tmp_path.iterdir()) == []
 
 
+def test_a_country_comes_with_its_names_and_is_indexed_as_it_lands(server, tmp_path):
+    row = "99000001\tZzyrg\tZzyrg\t\t-1\t37\tP\tPPL\tKE\t\t\t\t\t\t0\t\t0\tUTC\t2025-01-01\n"
+    name = "1\t99000001\tfr\tZzyrgini\t\t\t\t\t\t\n"
+    for path, content in (("KE", row), ("alternatenames/KE", name)):
+        server.files[f"/export/dump/{path}.zip"] = zipped({"readme.txt": "Hi", "KE.txt": content})
+    with pytest.raises(TopolocateError, match="NG.zip answered 404"):
+        fetch(["geonames:ng, ke,"], tmp_path)
+    assert visible(tmp_path / "gazetteers/geonames") == ["KE-names.zip", "KE.zip"]
+    [match] = Gazetteer.open(built_index(tmp_path)).lookup("Zzyrgini")
+    assert (match.place.id, match.languages) == ("99000001", {"fr"})
+
+
+def test_an_extract_is_checked_to_be_one(server, tmp_path):
+    server.files["/europe/monaco-latest.osm.pbf"] = b"\0\0\0\x0d\n\x09OSMHeader" + BODY
+    server.files["/asia-latest.osm.pbf"] = BODY
+    with pytest.raises(TopolocateError, match="asia.osm.pbf: .*not an OpenStreetMap extract"):
+        fetch(["osm:asia", "osm:Europe/Monaco"], tmp_path)
+    assert visible(tmp_path / "gazetteers/osm") == ["europe-monaco.osm.pbf"]
+
+
+@pytest.mark.parametrize("name", ["geonames:Kenya", "geonames:", "osm:../x", "osm:", "osm"])
+def test_a_region_that_cannot_be_one_is_refused_with_an_example(server, tmp_path, name):
+    with pytest.raises(SettingsError, match="as in (geonames:KE,NG|osm:europe/monaco)"):
+        fetch(["lgl", name], tmp_path)
+    assert server.starts == []
+
+
+def test_an_extract_that_could_not_be_read_is_not_fetched(server, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "osmium", None)
+    with pytest.raises(TopolocateError, match=r"needs osmium.*lite\[osm\]"):
+        fetch(["osm:europe/monaco"], tmp_path)
+    assert server.starts == []
+
+
 def test_what_is_there_is_kept_under_any_extension(server, tmp_path):
     (tmp_path / "corpora").mkdir()
     mine = [tmp_path / "corpora/x.bin", tmp_path / "corpora/wotr.tar.xz"]
@@ -310,7 +348,7 @@ def test_ctrl_c_stops_a_stalled_download(server, tmp_path):
     stalled, release = threading.Event(), threading.Event()
     server.cuts, server.after = [30_000], lambda: (stalled.set(), release.wait(60))
     code = (
-        "import pathlib, signal, sys; from topolocate.tasks.io.download import download;"
+        "import pathlib, signal, sys; from topolocate.tasks.downloads.download import download;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "download(sys.argv[1], pathlib.Path(sys.argv[2]), label='x', fixed=True)"
     )

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from topolocate.schemas.downloads import SOURCES, Dataset, File
-from topolocate.schemas.errors import SettingsError, TopolocateError
+from topolocate.schemas.downloads import SOURCES, Dataset, File, regional
+from topolocate.schemas.errors import SettingsError, TopolocateError, needs
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.sources import file_digest
 from topolocate.tasks.io.atomic import remove
-from topolocate.tasks.io.files import is_stray, stem
+from topolocate.tasks.io.files import is_stray, read_head, stem
 from topolocate.tasks.rasters.declare import declare_properties
 
 __all__ = ["SOURCES", "fetch"]
@@ -27,17 +27,19 @@ def fetch(names: Iterable[str], workspace: Path) -> list[Path]:
 
     A source that fails does not stop the others: the error, raised at the end, names each.
     """
-    names = list(dict.fromkeys(names))
-    if unknown := [name for name in names if name not in SOURCES]:
-        raise SettingsError(
-            f'Nothing to fetch is called "{unknown[0]}". Choose from: {", ".join(SOURCES)}.'
-        )
+    sources = [source for name in names for source in _sources(name)]
+    with needs("topolocate fetch"):
+        import httpx  # noqa: F401
+    # A gazetteer that cannot be read would stop every command in the workspace.
+    if any(file.target.endswith(".pbf") for source in sources for file in source.files):
+        with needs("Reading OpenStreetMap", "osm"):
+            import osmium  # noqa: F401
 
     paths: list[Path] = []
     failures = []
-    for name in dict.fromkeys(part for given in names for part in SOURCES[given].parts or [given]):
+    for source in (source for at, source in enumerate(sources) if source not in sources[:at]):
         try:
-            paths += _fetch_source(SOURCES[name], workspace)
+            paths += _fetch_source(source, workspace)
         except TopolocateError as error:
             failures.append(str(error))
     if failures:
@@ -45,11 +47,22 @@ def fetch(names: Iterable[str], workspace: Path) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def _sources(name: str) -> list[Dataset]:
+    if name in SOURCES:
+        return [SOURCES[part] for part in SOURCES[name].parts or [name]]
+    if found := regional(name):
+        return found
+    raise SettingsError(
+        f'Nothing to fetch is called "{name}". Choose from: {", ".join(SOURCES)}, '
+        "or a region, as in geonames:KE,NG and osm:europe/monaco."
+    )
+
+
 def _fetch_source(source: Dataset, workspace: Path) -> list[Path]:
     """The files appear together, so that a run in between never sees half of a source."""
     from filelock import FileLock, Timeout
 
-    from topolocate.tasks.io.download import DownloadError, discard
+    from topolocate.tasks.downloads.download import DownloadError, discard
 
     with ExitStack() as locks:
         ready = {}
@@ -90,7 +103,7 @@ def _present(target: Path) -> Path | None:
 
 def _obtain(file: File, target: Path) -> Path:
     """A hidden, whole and verified copy of what `target` is to be."""
-    from topolocate.tasks.io.download import DownloadError, discard, download
+    from topolocate.tasks.downloads.download import DownloadError, discard, download
 
     partial = whole = _hidden(target, "part")
     log.info("Fetching %s from %s", file.target, file.url)
@@ -105,6 +118,8 @@ def _obtain(file: File, target: Path) -> Path:
             with zipfile.ZipFile(partial) as archive:
                 if damaged := archive.testzip():
                     raise ValueError(f"{damaged} in it is damaged")
+        elif target.suffix == ".pbf" and b"OSMHeader" not in read_head(partial, size=32):
+            raise ValueError("it is not an OpenStreetMap extract")
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         remove(whole)
         discard(partial)

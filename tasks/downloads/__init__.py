@@ -1,0 +1,1 @@
+"""Download public data into a workspace."""
