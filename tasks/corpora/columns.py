@@ -1,5 +1,6 @@
 """The columns that a user names: which hold the text and the id, and which go along with them."""
 
+import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -8,15 +9,27 @@ from typing import Any
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.resolve import AnswerSettings
 from topolocate.tasks.corpora.draft import Draft
-from topolocate.tasks.engine.progress import log
-from topolocate.tasks.io.fields import Columns, Record, listed, match_headers, plain, spelling
+from topolocate.tasks.io.fields import (
+    Columns,
+    Record,
+    Unsaved,
+    listed,
+    match_headers,
+    plain,
+    spelling,
+)
+
+log = logging.getLogger("topolocate")
 
 #: Where the id and the text are, unless the user names their columns.
 USUAL: Columns = {
     "id": ("doc_id", "document_id"),
     "text": ("document_text", "full_text", "body", "content"),
 }
-_HEADLINES = ("headline", "title", "heading", "subject")
+_TEXTS = {spelling(name) for name in ("text", *USUAL["text"])}
+_TEXTS |= {"headline", "title", "heading", "subject", "summary", "abstract"}
+#: How many records are looked at for a second column of text, and how many words make one.
+_SAMPLE, _PROSE_WORDS = 200, 8
 
 
 def named(settings: AnswerSettings) -> list[str]:
@@ -47,16 +60,37 @@ def check(where: str, headers: Collection[Any], settings: AnswerSettings) -> Non
         )
 
 
-def warn_of_headline(where: str, headers: Collection[Any], settings: AnswerSettings) -> None:
-    names = [str(header) for header in headers]
-    headline = next(filter(None, (find(name, names) for name in _HEADLINES)), None)
-    text = match_headers(names, USUAL).get("text")
-    if headline and text and not settings.text_column and headline != settings.id_column:
-        log.warning(
-            "%s: the column %s is not searched for places. To read it too, give "
-            "--text-column %r --text-column %r.",
-            *(where, headline, headline, names[text[0]]),
-        )
+class Unread:
+    """Warns once of each column that holds text and is not read, unless the user has chosen."""
+
+    def __init__(self, settings: AnswerSettings) -> None:
+        self._settings, self._left = settings, 0 if settings.text_column else _SAMPLE
+        self._told: set[str] = set()
+
+    def check(self, where: str, cells: Mapping[Any, Any]) -> None:
+        if not self._left:
+            return
+        self._left -= 1
+        texts = {str(key): value for key, value in cells.items()}
+        if not (at := match_headers(list(texts), USUAL).get("text")):
+            return
+        read = list(texts)[at[0]]
+        text = str(texts.pop(read) or "")
+        for name, value in texts.items():
+            if not isinstance(value, str) or name in self._told or value.strip() in text:
+                continue
+            if spelling(name) not in _TEXTS:
+                if find(name, named(self._settings)) or len(value) <= len(text):
+                    continue
+                if len(value.split()) < _PROSE_WORDS:
+                    continue
+            if name != self._settings.id_column:
+                self._told.add(name)
+                log.warning(
+                    "%s: there are two columns of text, and the column %s is not searched for "
+                    "places. To read it too, give --text-column %r --text-column %r.",
+                    *(where, name, *(n for n in map(str, cells) if n in (name, read))),
+                )
 
 
 def _prose(value: Any) -> str:
@@ -73,9 +107,12 @@ def selected(record: Record, settings: AnswerSettings) -> Record:
         values["id"] = cells.get(find(settings.id_column, cells))
     if settings.text_column:
         headers = [find(name, cells) for name in settings.text_column]
-        parts = [plain(cells.get(header), record.where) for header in headers]
-        text = "\n\n".join("" if part is None else _prose(part) for part in parts)
-        values["text"] = text
+        found = [cells.get(header) for header in headers]
+        if unsaved := [part for part in found if isinstance(part, Unsaved)]:
+            values["text"] = unsaved[0]  # it is refused with its own row, when the text is taken
+        else:
+            parts = [plain(part, record.where) for part in found]
+            values["text"] = "\n\n".join("" if part is None else _prose(part) for part in parts)
         if all(header is None for header in headers):
             del values["text"]
     return replace(record, values=values)

@@ -87,5 +87,9 @@ def finish(
             continue
         doc_id = _encodable(draft.id or str(ledger.position), ledger)
         ledger.position, ledger.refusals = ledger.position + 1, 0
-        about = draft.split, draft.labels, draft.lang
-        yield draft.where, Document(doc_id, text, toponyms, *about, columns)
+        document = Document(
+            *(doc_id, text, toponyms, draft.split, draft.labels, draft.lang),
+            columns=columns,
+            numbered=not draft.id and not ledger.corpus,
+        )
+        yield draft.where, document

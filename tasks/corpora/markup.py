@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from html.entities import html5
 from typing import BinaryIO
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from xml.parsers.expat import ErrorString
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import DefusedXMLParser, iterparse
 
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.io.archives import InputFile
@@ -19,6 +20,8 @@ from topolocate.tasks.io.files import (
     open_binary,
 )
 
+#: A DTD is never fetched, but that of JATS defines these characters.
+_CHARACTERS = {name.removesuffix(";"): character for name, character in html5.items()}
 _BODY = ("text", "toponyms", "locations")
 
 _PROLOG = re.compile(
@@ -51,14 +54,18 @@ class _Metered:
         return data
 
 
-def elements(source: InputFile, tag: str) -> Iterator[tuple[str, Element]]:
+def elements(
+    source: InputFile, tag: str, characters: bool = False
+) -> Iterator[tuple[str, Element]]:
     """Each complete `tag` element and where it is. It is let go when the next is asked for."""
     parents: list[Element] = []
     count = size = 0
     with open_binary(source.path, source.name) as stream:
         metered = _Metered(stream, source.name)
+        parser = DefusedXMLParser(target=TreeBuilder())
+        parser.entity.update(_CHARACTERS if characters else {})
         try:
-            for event, element in iterparse(metered, ("start", "end")):
+            for event, element in iterparse(metered, ("start", "end"), parser):
                 if event == "start":
                     parents.append(element)
                     check_elements(source.name, size := size + 1)

@@ -15,8 +15,8 @@ from topolocate.tasks.corpora import columns
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Columns, Record, language_code, listed, quote
-from topolocate.tasks.io.files import open_binary, suffix
-from topolocate.tasks.io.json_records import Records, read_json_records
+from topolocate.tasks.io.files import suffix
+from topolocate.tasks.io.json_records import Records, read_json
 
 DOCUMENT: Columns = {
     **columns.USUAL,
@@ -124,6 +124,7 @@ def drafts(
     records: Records, ledger: Ledger, keys: Mapping[str, None] | None = None
 ) -> Iterator[Draft]:
     """`keys` are those of all the records. Without them, the very first has the named columns."""
+    unread = columns.Unread(ledger.settings)
     warn = not ledger.corpus and (keys is not None or not ledger.position)
     for where, content in records:
         if keys is None and not ledger.position and isinstance(content, Mapping):
@@ -134,8 +135,8 @@ def drafts(
             ledger.refuse(error.about(content))
             continue
         if warn and draft.marks is None:
-            columns.warn_of_headline(where, draft.cells, ledger.settings)
-        warn, draft.cells = False, {**(keys or {}), **draft.cells}
+            unread.check(where, draft.cells)
+        draft.cells = {**(keys or {}), **draft.cells}
         yield draft
 
 
@@ -145,8 +146,8 @@ def _keys(source: InputFile, ledger: Ledger) -> dict[str, None]:
     missing, every = columns.named(ledger.settings), "all" in ledger.settings.keep
     if missing or every:
         quiet = Ledger(lambda error: None)
-        with suppress(InputError), open_binary(source.path, source.name) as stream:
-            for _, content in read_json_records(stream, source.name, source.head, quiet.refuse):
+        with suppress(InputError):
+            for _, content in read_json(source, quiet.refuse):
                 if not isinstance(content, dict):
                     quiet.refuse(InputError())
                     continue
@@ -162,9 +163,7 @@ def _keys(source: InputFile, ledger: Ledger) -> dict[str, None]:
 
 def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
     keys = _keys(source, ledger)
-    with open_binary(source.path, source.name) as stream:
-        records = read_json_records(stream, source.name, source.head, ledger.refuse)
-        yield from drafts(records, ledger, keys)
+    yield from drafts(read_json(source, ledger.refuse), ledger, keys)
 
 
 def write_jsonl(documents: Iterable[Document], stream: IO[Any]) -> None:

@@ -18,7 +18,14 @@ from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Record, listed, quote, spelling
 from topolocate.tasks.io.files import suffix
-from topolocate.tasks.io.tabular import Header, OnError, check_header, find_header, open_table
+from topolocate.tasks.io.tabular import (
+    Header,
+    OnError,
+    check_header,
+    find_header,
+    is_all_table,
+    open_table,
+)
 
 _COLUMNS = {**DOCUMENT, **TOPONYM}
 _SPAN = ("start", "end", "toponym")
@@ -41,7 +48,9 @@ def recognises(source: InputFile, text_columns: Sequence[str] = ()) -> bool:
         return False
     # Prose may have "text" between two commas. A header has little besides column names.
     known = len(header.columns) >= 2 or bool(text_columns)
-    return known and all(len(cell.split()) <= 3 for cell in header.cells)
+    if not known or any(len(cell.split()) > 3 for cell in header.cells):
+        return False
+    return bool(text_columns) or is_all_table(source, header)
 
 
 def _open(source: InputFile, ledger: Ledger, on_error: OnError) -> tuple[Header, Iterator[Record]]:
@@ -185,9 +194,10 @@ def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
         marked = (replace(record, values={**record.values, **other}) for record in records)
         yield from _grouped(marked, _count_rows(preview()), ledger)
         return
-    if not ledger.corpus and "toponyms" not in header.names:
-        columns.warn_of_headline(source.name, header.names, settings)
+    unread = columns.Unread(settings)
     for record in records:
+        if not ledger.corpus and "toponyms" not in header.names:
+            unread.check(source.name, record.cells)
         try:
             items = record.cells.get("toponyms")  # Parquet can hold a list, as JSON does
             marks = marks_of(record, items, ledger) if isinstance(items, list) else None

@@ -20,6 +20,7 @@ from topolocate.tasks.io.files import stem, suffix
 from topolocate.tasks.io.store import write_documents, write_json
 from topolocate.tasks.io.tabular import is_typed
 
+_REMEDY = "name its encoding: `encoding` under [corpora.NAME] in topolocate.toml, or --encoding"
 # Rough: the stop of "Gen. Grant" counts too.
 _SENTENCE_BREAK = re.compile(r"""[.!?]["'”’)]*\s+[^\sa-z]""")
 
@@ -38,15 +39,19 @@ def _unlocated(source: Path) -> InputError:
     )
 
 
-def _only_typed(source: Path) -> bool:
+def _only_typed(source: Path, encoding: str | None) -> bool:
     """Beside other files, a workbook or Parquet is most often a copy of one of them."""
-    return all(is_typed(file) or file.is_empty for file in walk(source))
+    files = (replace(file, encoding=encoding, remedy=_REMEDY) for file in walk(source))
+    return all(is_typed(file) or file.is_empty for file in files)
 
 
-def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
+def _documents(
+    source: Path, ledger: Ledger, encoding: str | None
+) -> Iterator[tuple[str, Document]]:
     unread: InputError | None = None
-    only_typed = cache(partial(_only_typed, source))
+    only_typed = cache(partial(_only_typed, source, encoding))
     for file in walk(source):
+        file = replace(file, encoding=encoding, remedy=_REMEDY)
         if file.is_empty:
             ledger.dropped["empty file"] += 1
         elif format := TABLE if is_typed(file) and only_typed() else format_of(file):
@@ -70,10 +75,12 @@ def _documents(source: Path, ledger: Ledger) -> Iterator[tuple[str, Document]]:
         )
 
 
-def iter_corpus(source: Path, ledger: Ledger | None = None) -> Iterator[Document]:
+def iter_corpus(
+    source: Path, ledger: Ledger | None = None, encoding: str | None = None
+) -> Iterator[Document]:
     """Stream a corpus's documents. Repairs and omissions are counted in `ledger`."""
     places: dict[str, str] = {}
-    for where, document in _documents(source, ledger or Ledger()):
+    for where, document in _documents(source, ledger or Ledger(), encoding):
         if document.id in places:
             raise InputError(
                 f"{where}: the id {quote(document.id)} is a duplicate: {places[document.id]} has "
@@ -84,7 +91,7 @@ def iter_corpus(source: Path, ledger: Ledger | None = None) -> Iterator[Document
 
 
 @step("read")
-def read_corpus(out: Path, *, source: Path) -> None:
+def read_corpus(out: Path, *, source: Path, encoding: str | None = None) -> None:
     """Write a corpus folder, and counts.json."""
     ledger = Ledger()
     counts = Counter(documents=0, toponyms=0, located=0, words=0, sentences=0)
@@ -105,7 +112,7 @@ def read_corpus(out: Path, *, source: Path) -> None:
                 labels[bool(located)].add(document.labels)
             yield replace(document, toponyms=toponyms)
 
-    documents = progress(f"read {stem(source)}", iter_corpus(source, ledger), unit="doc")
+    documents = progress(f"read {stem(source)}", iter_corpus(source, ledger, encoding), unit="doc")
     write_documents(out, counted(documents))
     if ledger.unusable > counts["toponyms"] / 4:
         raise InputError(

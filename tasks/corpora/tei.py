@@ -11,7 +11,7 @@ from topolocate.schemas.records import Document, Toponym
 from topolocate.tasks.corpora.markup import elements, root_tag
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import language_code
-from topolocate.tasks.io.files import check_length, read_whole
+from topolocate.tasks.io.files import check_length, not_utf8, read_whole
 
 SOURCE = "<TEI>"
 
@@ -164,6 +164,8 @@ def read(file: InputFile, name: str) -> Iterator[Document]:
     """A document for each <TEI>. If the file marks no place at all, they are to be recognised."""
     next(elements(file, ""), None)  # refuses what is broken, too big or has entities
     data = read_whole(file.path, file.name)
+    if b"\x00" in data[:8]:  # UTF-16, in which the markup could not be kept byte for byte
+        raise not_utf8(file.name)
     parsed = Transcriber(data)
     marked, count, done = any(t.names for t in parsed.transcripts), len(parsed.transcripts), 0
     for index, t in enumerate(parsed.transcripts):

@@ -11,8 +11,8 @@ from topolocate.tasks.corpora import native
 from topolocate.tasks.corpora.draft import Draft, Ledger, Mark
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Record
-from topolocate.tasks.io.files import open_binary, stem
-from topolocate.tasks.io.json_records import read_json_records
+from topolocate.tasks.io.files import stem
+from topolocate.tasks.io.json_records import read_json
 
 _DOCUMENT = dict.fromkeys(("text", "named_entities", "vol", "docid"), ())
 _ENTITY = dict.fromkeys(("char_start", "char_end", "entity_string", "entity_type", "geo"), ())
@@ -59,23 +59,22 @@ def _point(geo: str, ledger: Ledger) -> tuple[float, float] | None:
 
 
 def read(source: InputFile, ledger: Ledger) -> Iterator[Draft]:
-    with open_binary(source.path, source.name) as stream:
-        for where, content in read_json_records(stream, source.name, source.head, ledger.refuse):
-            record = Record.of_object(where, content, _DOCUMENT)
-            entities = record.values.get("named_entities") or []
-            if not isinstance(entities, list):
-                raise record.error("named_entities should be a list.")
-            marks = [
-                Mark(
-                    where,
-                    entity.integer("char_start"),
-                    entity.integer("char_end"),
-                    entity.text("entity_string", strip=False),
-                    _point(entity.text("geo"), ledger),
-                )
-                for entity in (Record.of_object(where, item, _ENTITY) for item in entities)
-                if entity.text("entity_type") == "place"
-            ]
-            doc_id = "-".join(filter(None, (record.text("vol"), record.text("docid"))))
-            text = record.text("text", strip=False)
-            yield Draft(where, doc_id, text, marks, _SPLITS.get(stem(source.path)))
+    for where, content in read_json(source, ledger.refuse):
+        record = Record.of_object(where, content, _DOCUMENT)
+        entities = record.values.get("named_entities") or []
+        if not isinstance(entities, list):
+            raise record.error("named_entities should be a list.")
+        marks = [
+            Mark(
+                where,
+                entity.integer("char_start"),
+                entity.integer("char_end"),
+                entity.text("entity_string", strip=False),
+                _point(entity.text("geo"), ledger),
+            )
+            for entity in (Record.of_object(where, item, _ENTITY) for item in entities)
+            if entity.text("entity_type") == "place"
+        ]
+        doc_id = "-".join(filter(None, (record.text("vol"), record.text("docid"))))
+        text = record.text("text", strip=False)
+        yield Draft(where, doc_id, text, marks, _SPLITS.get(stem(source.path)))

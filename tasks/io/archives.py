@@ -1,5 +1,7 @@
 """Unpack zip and tar archives safely, and walk a file, folder or archive as one list of files."""
 
+import io
+import logging
 import lzma
 import shutil
 import tarfile
@@ -14,6 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from topolocate.schemas.errors import InputError
+from topolocate.tasks.io.fields import listed
 from topolocate.tasks.io.files import (
     HEAD,
     check_expansion,
@@ -24,6 +27,8 @@ from topolocate.tasks.io.files import (
     read_head,
 )
 from topolocate.tasks.io.office import office_kind
+
+log = logging.getLogger("topolocate")
 
 MAX_MEMBERS = 1_000_000
 #: An archive may hold archives, to this depth.
@@ -41,17 +46,38 @@ class InputFile:
     path: Path  # where it can be opened, until the walk moves on
     name: str  # what messages call it: "corpora/wotr.tar.xz/wotr/test/1.xml"
     inner: str  # its path inside the folder or archive; empty for a file given by itself
+    encoding: str | None = None  # as the user named it. Without one, text is UTF-8.
+    remedy: str = ""  # how the user can name one
 
     @cached_property
     def start(self) -> bytes:
         """Its beginning, by which its format is told."""
         return read_head(self.path, self.name)
 
+    @property
+    def _codec(self) -> str:
+        """A byte-order mark is not part of the text."""
+        if not self.start.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return "utf-8-sig" if self.encoding in (None, "utf-8") else self.encoding
+        if not self.encoding or not self.encoding.startswith(("utf-16", "utf-32")):
+            raise self.undecodable()
+        return self.encoding[:6]
+
     @cached_property
     def head(self) -> str:
-        if self.start.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise not_utf8(self.name)
-        return self.start.decode("utf-8-sig", errors="replace")
+        return self.start.decode(self._codec, errors="replace")
+
+    def undecodable(self, where: str | None = None) -> InputError:
+        return not_utf8(where or self.name, self.encoding, self.remedy)
+
+    @contextmanager
+    def open_text(self, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
+        """With "surrogateescape", a reader can name the row that has bytes of another encoding."""
+        with open_binary(self.path, self.name) as stream:
+            try:
+                yield io.TextIOWrapper(stream, self._codec, errors, newline="")
+            except UnicodeError as error:
+                raise self.undecodable() from error
 
     @property
     def is_empty(self) -> bool:
@@ -101,6 +127,8 @@ def _members(path: Path, name: str) -> _Members:
         for member in tar:
             if member.isfile() and (extracted := tar.extractfile(member)):
                 yield member.name, member.size, extracted
+            elif member.issym() or member.islnk():
+                log.warning("%s: the link %r is not followed.", name, member.name)
         # tarfile takes an archive cut off between two members for a whole one.
         if tar.fileobj is None or not tar.fileobj.read(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("no end-of-archive mark")
@@ -149,7 +177,9 @@ def _unpacked(path: Path, name: str, allowance: _Allowance) -> Iterator[Path]:
         yield Path(folder)
 
 
-def walk(source: Path, on_error: Callable[[InputError], None] | None = None) -> Iterator[InputFile]:
+def walk(
+    source: Path, on_error: Callable[[InputError], None] | None = None, name_skipped: bool = False
+) -> Iterator[InputFile]:
     """The files of a file, folder or archive, in order of name, without the strays.
 
     A file or archive that cannot be opened raises, or goes to `on_error` while the walk goes on.
@@ -157,7 +187,8 @@ def walk(source: Path, on_error: Callable[[InputError], None] | None = None) -> 
 
     def visit(file: InputFile, depth: int, allowance: _Allowance | None) -> Iterator[InputFile]:
         if file.path.is_dir():
-            for path in files_in(file.path):
+            skipped: list[Path] = []
+            for path in files_in(file.path, skipped if name_skipped else None):
                 relative = path.relative_to(file.path).as_posix()
                 inner = f"{file.inner}/{relative}" if file.inner else relative
                 try:
@@ -168,6 +199,12 @@ def walk(source: Path, on_error: Callable[[InputError], None] | None = None) -> 
                     if on_error is None or allowance is not None:
                         raise
                     on_error(error)
+            if names := [path.relative_to(file.path).as_posix() for path in skipped]:
+                log.warning(
+                    "%s: skipped, as hidden files, READMEs, backups or unfinished downloads: %s. "
+                    "To read one, rename it.",
+                    *(file.name, listed(names)),
+                )
         elif file.path.exists() and not file.path.is_file():
             raise InputError(f"{file.name}: not a regular file. Save its content to one.")
         elif not is_archive(file.path, file.name):

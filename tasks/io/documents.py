@@ -1,112 +1,47 @@
 """The text of a file that is one document: plain text, HTML, PDF or docx."""
 
-import io
 import re
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 from topolocate.schemas.errors import InputError, needs
-from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io import office
 from topolocate.tasks.io.archives import InputFile
-from topolocate.tasks.io.files import (
-    MAX_DOCUMENT,
-    check_elements,
-    check_length,
-    damaged,
-    is_binary,
-    not_utf8,
-    open_binary,
-    read_whole,
-    suffix,
-)
+from topolocate.tasks.io.files import MAX_DOCUMENT, is_binary, suffix
 
 _PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*+<(!doctype\s+)?html\b", re.IGNORECASE)
-_BLOCKS = """address article aside blockquote body caption dd details div dt fieldset figcaption
-    figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main ol p pre section summary table td
-    th title ul""".split()  # noqa: SIM905
-#: What a browser does not show, and what a site puts around every article.
-_NOT_TEXT = (
-    "//script | //style | //template | //noscript | //svg | //select | //nav | //rt"
-    " | //aside[not(ancestor::article)] | //footer[not(ancestor::article)]"
-)
-#: Word keeps a text box twice, and a tracked move at both its ends.
-_SHOWN = "not(ancestor::*[local-name() = 'Fallback' or local-name() = 'moveFrom'])"
-_PDFIUM = threading.Lock()  # it is not thread-safe
+#: Word keeps a text box twice, and a tracked move at both its ends. `rt` is a ruby's reading.
+_SHOWN = "not(ancestor::*[local-name() = 'Fallback'] or ancestor::w:moveFrom or ancestor::w:rt)"
+_HIDDEN = "w:rPr/w:vanish[not(@w:val = '0' or @w:val = 'false' or @w:val = 'off')]"
+
+
+def check_plain(file: InputFile) -> None:
+    """Refuse what is no text at all."""
+    if file.start.startswith((b"PK\x03\x04", office.OLE)):
+        raise office.unreadable(file.name)
+    if is_binary(file.head) or file.head.startswith("{\\rtf"):
+        raise InputError(
+            f"{file.name}: not a text file. Save it as plain text, CSV or JSONL. "
+            "If it is UTF-16 text, give --encoding utf-16-le."
+        )
 
 
 def plain_text(file: InputFile) -> str:
-    if file.head.startswith("PK\x03\x04") or file.start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise office.unreadable(file.name)
-    if is_binary(file.head) or file.head.startswith("{\\rtf"):
-        raise InputError(f"{file.name}: not a text file. Save it as plain text, CSV or JSONL.")
+    check_plain(file)
     # Line ends stay as they are, so that offsets point into the user's own file.
-    stream = open_binary(file.path, file.name)
-    with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as text:
-        try:
-            return text.read(MAX_DOCUMENT + 1)
-        except UnicodeDecodeError as error:
-            raise not_utf8(file.name) from error
+    with file.open_text() as text:
+        return text.read(MAX_DOCUMENT + 1)
 
 
 def _html(file: InputFile) -> str:
     with needs("Reading HTML", "html"):
-        from lxml import etree, html
-
-    content, encoding = read_whole(file.path, file.name), None
-    check_elements(file.name, content.count(b"<") // 2)
-    with suppress(UnicodeDecodeError):  # other bytes are read as the page declares
-        content.decode()
-        encoding = "utf-8"
-    parser = html.HTMLParser(encoding=encoding, huge_tree=True, remove_comments=True)
-    root = etree.fromstring(content, parser)
-    if fatal := parser.error_log.filter_from_fatals():
-        raise InputError(f"{file.name}: {fatal[0].message.strip()}. Save it as plain text.")
-    if root is None:
-        return ""
-    root.extend(list(root.itersiblings()))  # what follows an early </html>
-    for element in root.xpath(_NOT_TEXT):
-        element.clear(keep_tail=True)
-    pieces = []
-    for event, element in etree.iterwalk(root, ("start", "end")):
-        text = element.text if event == "start" else element.tail
-        pieces.append("\n\n" if element.tag in _BLOCKS else "")
-        pieces.append("\n" if (element.tag, event) == ("br", "end") else "")
-        pieces.append(re.sub(r"\s+", " ", text or ""))
-    lines = (" ".join(line.split()) for line in "".join(pieces).split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+        from topolocate.tasks.io.web_page import page_text
+    return page_text(file)
 
 
 def _pdf(file: InputFile) -> str:
     with needs("Reading PDF", "pdf"):
-        import pypdfium2 as pdfium
-
-    pages, length = [], 0
-    try:
-        with _PDFIUM, open_binary(file.path, file.name) as stream:
-            whole = stream if stream.seekable() else read_whole(file.path, file.name)
-            with pdfium.PdfDocument(whole) as pdf:
-                for page in pdf:
-                    pages.append(page.get_textpage().get_text_range().strip())
-                    page.close()
-                    check_length(file.name, length := length + len(pages[-1]))
-    except pdfium.PdfiumError as error:
-        if "password" in str(error):
-            raise InputError(f"{file.name}: needs a password. Save a copy without one.") from error
-        raise damaged(file.name, error) from error
-    if not length:
-        raise InputError(
-            f"{file.name}: the PDF has no text, as when its pages are scanned images. "
-            "Give it a text layer by OCR, such as with ocrmypdf."
-        )
-    if blank := pages.count(""):
-        log.warning(
-            "%s: %d of %d pages have no text. Scans need OCR.", file.name, blank, len(pages)
-        )
-    text = re.sub("\r\n?", "\n", "\n\n".join(filter(None, pages)))
-    # PDFium writes U+FFFE for a hyphen that ends a line. Before a capital it belongs to the name.
-    return re.sub("\ufffe(.?)", lambda rest: rest[1] if rest[1].islower() else f"-{rest[1]}", text)
+        from topolocate.tasks.io.pdf import pdf_text
+    return pdf_text(file)
 
 
 def _docx(file: InputFile) -> str:
@@ -117,7 +52,7 @@ def _docx(file: InputFile) -> str:
         from lxml import etree
 
     paragraphs = etree.XPath(f".//w:p[{_SHOWN}]", namespaces=nsmap)
-    runs = etree.XPath(f".//w:r[{_SHOWN}]", namespaces=nsmap)
+    runs = etree.XPath(f".//w:r[{_SHOWN} and not({_HIDDEN})]", namespaces=nsmap)
 
     def texts(root: etree._Element) -> Iterator[str]:
         for paragraph in paragraphs(root):

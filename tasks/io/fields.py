@@ -1,20 +1,19 @@
 """The named values of one table row or JSON object, read as people write them."""
 
+import json
 import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
-import pycld2
-
+from topolocate.models.text import coordinates
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.io.files import MAX_DEPTH
-
-_LANGUAGES = {name.lower(): code for name, code in pycld2.LANGUAGES}
 
 #: Each column's name, and the other spellings of its header, best first. The name itself is the
 #: best, unless it is listed among them.
@@ -29,12 +28,19 @@ BLANKS = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SIGNS = str.maketrans("−–－,．", "---..")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([,.'’ \xa0\u202f])\d{3})(?:\1\d{3})*")
-_DEGREES = re.compile(
-    r"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?(?P<degrees>\d+(?:\.\d+)?)\s*
-    (?:[°º]\s*(?:(?P<minutes>\d+(?:\.\d+)?)\s*['′’]\s*
-    (?:(?P<seconds>\d+(?:\.\d+)?)\s*(?:["″”]|'')\s*)?)?)?(?P<after>[NSEW])?""",
-    re.VERBOSE,
-)
+
+
+class Unsaved:
+    """The cell of a formula that has no saved value. It is a fault only where it is used."""
+
+    def __init__(self, cell: str) -> None:
+        self.cell = cell
+
+    def error(self, where: str) -> InputError:
+        return InputError(
+            f"{where}: the formula in {self.cell} has no saved value. "
+            "Open the workbook in a spreadsheet program, and save it again."
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -78,6 +84,8 @@ def plain(value: Any, where: str = "a record", depth: int = 0) -> Any:
         return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, int | date):
         return value
+    if isinstance(value, Unsaved):
+        raise value.error(where)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if depth == MAX_DEPTH:
@@ -89,26 +97,22 @@ def plain(value: Any, where: str = "a record", depth: int = 0) -> Any:
     return plain(value.tolist(), where, depth) if hasattr(value, "tolist") else str(value)
 
 
+@cache
+def _languages() -> dict[str, str]:
+    """The English names of the languages of ISO 639-1, from Unicode's CLDR."""
+    return json.loads((Path(__file__).parent / "data" / "languages.json").read_bytes())
+
+
 def language_code(tag: object) -> str | None:
     """The "pt" of "PT", "pt-BR" or "Portuguese". All else, such as Twitter's "und", is unknown."""
     name = str(tag).strip().lower()
-    code = re.fullmatch(r"([a-z]{2})([-_].*)?", _LANGUAGES.get(name, name))
+    code = re.fullmatch(r"([a-z]{2})([-_].*)?", _languages().get(name, name))
     return code[1] if code else None
 
 
 def parse_degrees(text: str, hemispheres: str) -> float | None:
     """Read "-95.56", "95,56 W" or "95°33′36″W". `hemispheres` is "NS" or "EW"."""
-    match = _DEGREES.fullmatch(_plain_number(text).upper())
-    if match is None:
-        return None
-    side = (match["before"] or "") + (match["after"] or "")
-    minutes, seconds = float(match["minutes"] or 0), float(match["seconds"] or 0)
-    if len(side) > 1 or side not in hemispheres or max(minutes, seconds) >= 60:
-        return None
-    if match["sign"] == "-" and side == hemispheres[0]:
-        return None
-    value = float(match["degrees"]) + minutes / 60 + seconds / 3600
-    return -value if match["sign"] == "-" or side == hemispheres[1] else value
+    return coordinates.parse_degrees(_plain_number(text), hemispheres)
 
 
 def _plain_number(text: str) -> str:
@@ -153,6 +157,8 @@ class Record:
         value = self.values.get(name)
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""
+        if isinstance(value, Unsaved):
+            raise value.error(self.where)
         if isinstance(value, list | dict | bool):
             raise self.error(f"{name} should be text, and is {quote(value)}.")
         if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

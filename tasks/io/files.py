@@ -8,10 +8,13 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
-from topolocate.schemas.errors import InputError
+from defusedxml import DefusedXmlException
+
+from topolocate.schemas.errors import InputError, TopolocateError
 
 #: How many bytes of a file tell its format.
 HEAD = 2**18
@@ -38,6 +41,8 @@ _STRAY = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+#: What an operating system leaves in a folder. No user would miss it.
+_LITTER = re.compile(r"\.ds_store|\._.*|thumbs\.db|desktop\.ini|__macosx|icon\r", re.IGNORECASE)
 _SUFFIXES = re.compile(
     r"(?<=.)(\.sgm\.dtdvalidated|\.[a-z][a-z0-9]{0,7})??(\.tar|\.zip)?(\.gz|\.bz2|\.xz)?$",
     re.IGNORECASE,
@@ -69,7 +74,12 @@ def printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def files_in(folder: Path) -> Iterator[Path]:
+def skipped_in(folder: Path) -> list[Path]:
+    """The strays of one folder that a user may have meant to be read."""
+    return sorted(p for p in folder.glob("*") if is_stray(p) and not _LITTER.fullmatch(p.name))
+
+
+def files_in(folder: Path, skipped: list[Path] | None = None) -> Iterator[Path]:
     """Every file below a folder but the strays, in order of name. Each folder is visited once."""
     pending, visited = [folder], set()
     while pending:
@@ -78,6 +88,8 @@ def files_in(folder: Path) -> Iterator[Path]:
             yield path
         elif (real := path.resolve()) not in visited:
             visited.add(real)
+            if skipped is not None:
+                skipped += skipped_in(path)
             pending += sorted((p for p in path.iterdir() if not is_stray(p)), reverse=True)
 
 
@@ -133,6 +145,19 @@ def damaged(name: str, error: Exception) -> InputError:
     return InputError(f"{name}: cut short or damaged ({error}). Copy or download it again.")
 
 
+@contextmanager
+def failures(name: str) -> Iterator[None]:
+    """Libraries fail in many ways on a damaged file. Each is reported as that."""
+    try:
+        yield
+    except DefusedXmlException as error:
+        raise has_entities(name) from error
+    except (TopolocateError, MemoryError):
+        raise
+    except Exception as error:
+        raise damaged(name, error) from error
+
+
 def is_binary(head: str) -> bool:
     """Whether a file that starts like this is UTF-16, or no text at all. A stray NUL is neither."""
     start = head[:1024]
@@ -140,11 +165,19 @@ def is_binary(head: str) -> bool:
     return "\x00" in start and odd > len(start) / 20
 
 
-def not_utf8(where: str) -> InputError:
+def not_utf8(where: str, encoding: str | None = None, remedy: str = "") -> InputError:
+    """`remedy` tells how to name the encoding, where the user can."""
     return InputError(
-        f"{where}: not UTF-8 text. Save the file with the UTF-8 encoding "
-        '(in a spreadsheet, as "CSV UTF-8").'
+        f"{where}: not {encoding or 'UTF-8'} text. Save the file with the UTF-8 encoding "
+        f'(in a spreadsheet, as "CSV UTF-8"){remedy and f", or {remedy}"}.'
     )
+
+
+def decoded(content: bytes, encoding: str | None, where: str, remedy: str = "") -> str:
+    try:
+        return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise not_utf8(where, encoding, remedy) from error
 
 
 class _Decompressed(io.RawIOBase):

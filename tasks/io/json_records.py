@@ -3,14 +3,19 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, BinaryIO, TextIO
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.io.files import MAX_RECORD, check_blanks, not_utf8, too_long
+from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.fields import plain
+from topolocate.tasks.io.files import MAX_RECORD, check_blanks, fail, is_binary, not_utf8, too_long
 
 #: Where each record is ("news.jsonl, line 3"), and its content.
 Records = Iterator[tuple[str, Any]]
+_OnError = Callable[[InputError], None]
+_Undecodable = Callable[[str], InputError]
 
 # Not strict: a raw tab or line break inside a string has only one meaning.
 _DECODER = json.JSONDecoder(strict=False)
@@ -36,17 +41,20 @@ def _broken(where: str, error: Exception) -> InputError:
 
 
 def read_lines(
-    stream: BinaryIO, name: str, on_error: Callable[[InputError], None], start: bytes = b""
+    lines: Iterable[str],
+    name: str,
+    on_error: _OnError,
+    undecodable: _Undecodable = not_utf8,
 ) -> Records:
-    """JSON Lines. A bad line goes to `on_error`. `start` is a first line that was already read."""
-    number = blanks = 0
-    while line := start or stream.readline(MAX_RECORD):
-        start, number = b"", number + 1
-        if len(line) == MAX_RECORD:
+    """JSON Lines, decoded with "surrogateescape". A bad line goes to `on_error`."""
+    blanks = 0
+    for number, line in enumerate(lines, 1):
+        if len(line) >= MAX_RECORD:
             raise too_long(f"{name}, line {number}")
         where = f"{name}, line {number}"
         try:
-            text, at = line.decode().removeprefix("\ufeff").strip(), 0
+            line.encode()
+            text, at = line.removeprefix("\ufeff").strip(), 0
             if not text or text.startswith(_NOTES):
                 check_blanks(name, blanks := blanks + 1, number)
                 continue
@@ -57,15 +65,14 @@ def read_lines(
                 if at < len(text) and not (isinstance(value, dict) and text[at] == "{"):
                     raise json.JSONDecodeError("Extra data", text, at)
                 yield where, value
-        except UnicodeDecodeError:
-            on_error(not_utf8(where).about(line.decode(errors="replace").strip()))
+        except UnicodeEncodeError:
+            on_error(undecodable(where).about(plain(line.strip())))
         except (ValueError, RecursionError) as error:
             on_error(_broken(where, error).about(text))
 
 
-def read_values(stream: BinaryIO, name: str) -> Records:
+def _values(reader: TextIO, name: str) -> Records:
     """The items of an array, or values in a row. There is no way on after a broken one."""
-    reader = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     buffer = reader.read(2**16)
     in_array = buffer.startswith("[", at := _skip(buffer, 0))
     at += in_array
@@ -105,13 +112,30 @@ def is_indented(head: str) -> bool:
     return re.match(r"\[|\{[ \t]*[\r\n]", head[_skip(head, 0) :]) is not None
 
 
-def read_json_records(
-    stream: BinaryIO, name: str, head: str, on_error: Callable[[InputError], None]
+def _records(
+    text: io.TextIOWrapper, name: str, head: str, on_error: _OnError, undecodable: _Undecodable
 ) -> Records:
-    if not is_indented(head):
-        yield from read_lines(stream, name, on_error)
-        return
+    if is_indented(head):
+        return _values(text, name)
+    text.reconfigure(errors="surrogateescape", newline="\n")
+    return read_lines(iter(partial(text.readline, MAX_RECORD), ""), name, on_error, undecodable)
+
+
+def read_json(file: InputFile, on_error: _OnError) -> Records:
+    if is_binary(file.head):
+        raise file.undecodable()
+    with file.open_text() as text:
+        yield from _records(text, file.name, file.head, on_error, file.undecodable)
+
+
+def read_json_records(stream: BinaryIO, name: str, head: str, on_error: _OnError) -> Records:
+    """Of a stream of UTF-8."""
     try:
-        yield from read_values(stream, name)
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+        yield from _records(text, name, head, on_error, not_utf8)
     except UnicodeDecodeError as error:
         raise not_utf8(name) from error
+
+
+def read_values(stream: BinaryIO, name: str) -> Records:
+    return read_json_records(stream, name, "[", fail)

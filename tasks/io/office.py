@@ -1,44 +1,38 @@
 """Office files, which are zips of XML: tell them from archives, and check them before parsing."""
 
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, iterparse
 
-from topolocate.schemas.errors import InputError, TopolocateError
-from topolocate.tasks.io.files import check_elements, check_expansion, damaged, has_entities
+from topolocate.schemas.errors import InputError
+from topolocate.tasks.io.files import check_elements, check_expansion, failures
 
 #: Far less than for an archive: parsed XML takes many times its size in memory.
 FREE_EXPANSION = 16 * 2**20
 
+#: How the files of Office before 2007 begin, and any that has a password.
+OLE = b"\xd0\xcf\x11\xe0"
+
+_UNREADABLE = OSError, zipfile.BadZipFile, ValueError, RuntimeError, EOFError, zlib.error
+_ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 _PARTS = {"xl/": "xlsx", "word/": "docx"}
 
 
 def office_kind(path: Path) -> str | None:
-    """ "xlsx", "docx", "other" for slides and OpenDocument, or None. It is told by the content."""
-    with suppress(OSError, zipfile.BadZipFile, ValueError), zipfile.ZipFile(path) as package:
+    """By its content: "xlsx", "ods", "docx", "other" for slides and the like, or None."""
+    with suppress(*_UNREADABLE), zipfile.ZipFile(path) as package:
         names = package.namelist()
+        if "mimetype" in names and package.open("mimetype").read(len(_ODS)) == _ODS:
+            return "ods"
         if "[Content_Types].xml" in names or "mimetype" in names:
             kinds = (k for part, k in _PARTS.items() if any(n.startswith(part) for n in names))
             return next(kinds, "other")
     return None
-
-
-@contextmanager
-def failures(name: str) -> Iterator[None]:
-    """Libraries fail in many ways on a damaged file. Each is reported as that."""
-    try:
-        yield
-    except DefusedXmlException as error:
-        raise has_entities(name) from error
-    except (TopolocateError, MemoryError):
-        raise
-    except Exception as error:
-        raise damaged(name, error) from error
 
 
 @contextmanager

@@ -1,41 +1,33 @@
-"""Read a table that a user wrote, as spreadsheets and people save it: CSV, xlsx or Parquet."""
+"""Read a table that a user wrote, as people save it: CSV, a workbook or Parquet."""
 
 import csv
 import io
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from topolocate.schemas.errors import InputError
-from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io import office
 from topolocate.tasks.io.archives import InputFile
+from topolocate.tasks.io.delimited import NumberedRows, OnError, delimited_rows
 from topolocate.tasks.io.fields import Columns, Record, listed, match_headers
-from topolocate.tasks.io.files import (
-    MAX_DOCUMENT,
-    MAX_RECORD,
-    check_blanks,
-    fail,
-    is_binary,
-    not_utf8,
-    open_binary,
-)
-from topolocate.tasks.io.sheets import parquet_rows, workbook_sheets
+from topolocate.tasks.io.files import HEAD, check_blanks, fail, is_binary, suffix
+from topolocate.tasks.io.sheets import parquet_rows, workbook_kind, workbook_sheets
 
-__all__ = ["Record", "find_header", "read_records"]
+__all__ = ["OnError", "Record", "find_header", "read_records"]
+
+log = logging.getLogger("topolocate")
 
 #: Titles, notes and empty rows may push the header down to this row.
 HEADER_ROWS = 30
 _DELIMITERS = ",;\t|"
-#: After faults a file may be read this many times over, which keeps the time linear.
-_REREADS = 10
-
-OnError = Callable[[InputError], None]
-_Rows = Iterator[tuple[int, list[Any]]]  # each with its number
+_SENTENCE = re.compile(r"[.!?…。][\"'”’)]*$")
 
 
 @dataclass(frozen=True)
@@ -61,11 +53,11 @@ class Header:
         return len(self.cells) > 1 and all(cell.startswith(" ") for cell in self.cells[1:])
 
 
-def _first_rows(head: str, delimiter: str) -> list[list[str]]:
+def _first_rows(head: str, delimiter: str, count: int | None = HEADER_ROWS) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
         lines = io.StringIO(head, newline="")
-        rows.extend(islice(csv.reader(lines, delimiter=delimiter), HEADER_ROWS))
+        rows.extend(islice(csv.reader(lines, delimiter=delimiter), count))
     return rows
 
 
@@ -101,111 +93,38 @@ def _by_position(head: str, names: list[str]) -> Header | None:
     return Header(delimiter, 0, names, columns) if fitting(delimiter) else None
 
 
-class _Lines:
-    """A file's lines. Those of the row in hand are kept, so that they can be read again."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-        self.row: list[str] = []
-        self.again: deque[str] = deque()
-        self.read = self.read_again = 0  # characters
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        if self.again:
-            line = self.again.popleft()
-            self.read_again += len(line)
-        else:
-            line = self._stream.readline(MAX_RECORD)
-            self.read += len(line)
-        if not line:
-            raise StopIteration
-        if len(line) == MAX_RECORD:
-            raise csv.Error("line over the limit")
-        self.row.append(line)
-        return line
-
-
-def _over_limit(where: str) -> InputError:
-    return InputError(
-        f"{where}: a cell is over the limit of {MAX_DOCUMENT:,} characters. "
-        "Split the document, or close its quotation mark."
-    )
-
-
-def _fault(where: str, cells: list[str], header: Header) -> InputError | None:
-    try:
-        "".join(cells).encode()
-    except UnicodeEncodeError:
-        return not_utf8(where)
-    if "".join(cells[len(header.cells) :]).strip():
-        return InputError(
-            f"{where}: {len(cells)} cells under a header of {len(header.cells)}. Put quotation "
-            f"marks around any value with {header.delimiter!r} in it."
+def is_all_table(file: InputFile, header: Header) -> bool:
+    """Whether a file that is not named as a table has no prose above or below the one in it."""
+    rows = _first_rows(file.head, header.delimiter, None)
+    rows = rows if len(file.start) < HEAD else rows[:-1]
+    filled = [(n, row) for n, row in enumerate(rows, 1) if "".join(row).strip(" `")]
+    above = [" ".join(filter(None, row)).strip() for n, row in filled if n < header.row]
+    below = [row[0] for n, row in filled if n > header.row and len(row) == 1 < len(header.cells)]
+    if suffix(file.path) in (".md", ".markdown", ".rst"):
+        return not above and not below
+    if any(_SENTENCE.search(line) for line in above) or any(" " in line.strip() for line in below):
+        log.warning(
+            "%s holds a table among other text, and is read as one document. To read the table "
+            "alone, give --text-column.",
+            file.name,
         )
-    return None
+        return False
+    if titles := [line for line in above if not line.startswith("sep=")]:
+        log.warning("%s: read as a table, without the title %s.", file.name, listed(titles))
+    return True
 
 
-def _delimited_rows(file: InputFile, header: Header, refuse: OnError) -> _Rows:
-    """The rows below the header. One that was refused is empty."""
-    path, name = file.path, file.name
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-    number, adrift = header.row, False
-    # Undecodable bytes are kept as surrogates, so that the message can name their row.
-    with io.TextIOWrapper(
-        open_binary(path, name), encoding="utf-8-sig", errors="surrogateescape", newline=""
-    ) as stream:
-        # Where a spreadsheet parts cells by ";", it saves a single column's commas unquoted.
-        lines, delimiter = _Lines(stream), header.delimiter if header.cells[1:] else "\x1f"
-        try:
-            list(islice(csv.reader(lines, delimiter=delimiter), header.row))
-        except csv.Error as error:
-            raise _over_limit(f"{name}, row {header.row}") from error
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=header.padded, strict=True)
-        while True:
-            lines.row, where = [], f"{name}, row {number + 1}"
-            try:
-                cells = next(rows)
-            except StopIteration:
-                return
-            except csv.Error as error:
-                if "limit" in str(error):
-                    raise _over_limit(where) from error
-                problem = (
-                    f"{where}: a quotation mark is out of place ({error}). Put the whole cell in "
-                    'quotation marks, and write those inside it as "".'
-                )
-                if lines.read_again > _REREADS * lines.read:
-                    raise InputError(f"{problem} The rows after it were not read.") from error
-                refuse(InputError(problem))
-                # An unclosed quotation mark has swallowed the rows after it.
-                lines.again.extendleft(reversed(lines.row[1:]))
-                number, adrift = number + 1, True
-                yield number, []
-                continue
-            # What follows a broken cell may be more of its text, up to the next whole row.
-            adrift = adrift and len(cells) != len(header.cells)
-            number += not adrift
-            # Backticks are the fence of a table that was copied from Markdown.
-            if adrift or "".join(cells).strip() in ("", "```"):
-                cells = []
-            elif fault := _fault(where, cells, header):
-                refuse(fault.about(cells))
-                cells = []
-            yield number, cells
-
-
-def _workbook(file: InputFile, columns: Columns, required: list[str]) -> tuple[Header, _Rows]:
-    with closing(workbook_sheets(file.path, file.name)) as sheets:
+def _workbook(
+    file: InputFile, columns: Columns, required: list[str]
+) -> tuple[Header, NumberedRows]:
+    with closing(workbook_sheets(file)) as sheets:
         tops = {title: list(islice(rows, HEADER_ROWS)) for title, rows in sheets}
     header = _best(tops, columns, required)
     others = (t for t, top in tops.items() if t != header.delimiter and any(map(any, top)))
     header = replace(header, other_sheets=tuple(others))
 
-    def rows() -> _Rows:
-        for title, rows in workbook_sheets(file.path, file.name):
+    def rows() -> NumberedRows:
+        for title, rows in workbook_sheets(file):
             if title == header.delimiter:
                 yield from islice(enumerate(rows, 1), header.row, None)
 
@@ -214,9 +133,8 @@ def _workbook(file: InputFile, columns: Columns, required: list[str]) -> tuple[H
 
 def is_typed(file: InputFile) -> bool:
     """Whether it is Parquet or a workbook."""
-    if file.start.startswith(b"PK"):
-        return office.office_kind(file.path) == "xlsx"
-    return file.start.startswith(b"PAR1") and "\x00" in file.head
+    is_parquet = file.start.startswith(b"PAR1") and b"\x00" in file.start
+    return is_parquet or workbook_kind(file) is not None
 
 
 def open_table(
@@ -226,39 +144,51 @@ def open_table(
     on_error: OnError = fail,
     headerless: bool = False,
     hints: Columns | None = None,
+    every_row: bool = False,
 ) -> tuple[Header, Iterator[Record]]:
     """The likeliest header, whatever it lacks, and the rows below it. `hints` help to find it."""
-    rows: _Rows
+    rows: NumberedRows
     sought = {**(hints or {}), **columns}
     if not is_typed(file):
-        if file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if file.start.startswith((b"PK\x03\x04", office.OLE)):
             raise office.unreadable(file.name)
         if is_binary(file.head):
-            raise not_utf8(file.name)
+            raise file.undecodable()
         header = find_header(file.head, sought, required)
         if headerless and len(header.columns) < 2:
             header = _by_position(file.head, required) or header
-        rows = _delimited_rows(file, header, on_error)
-    elif file.start.startswith(b"PK"):
+        rows = delimited_rows(file, header, on_error)
+    elif workbook_kind(file):
         header, rows = _workbook(file, sought, required)
     else:
         names = next(values := parquet_rows(file.path, file.name))
         header, rows = Header("", 0, names, match_headers(names, columns)), enumerate(values, 1)
     if hints:
         header = replace(header, columns=match_headers(header.cells, columns))
-    return header, _records(file.name, header, rows)
+    return header, _records(file.name, header, rows, every_row)
 
 
-def _records(name: str, header: Header, rows: _Rows) -> Iterator[Record]:
+def _records(name: str, header: Header, rows: NumberedRows, every_row: bool) -> Iterator[Record]:
+    """With `every_row`, refused rows are blank records, and so are blank ones before the last."""
     names, blanks = header.names, 0
-    for total, (number, row) in enumerate(rows, 1):
-        if not row or row == header.cells or all(cell in (None, "") for cell in row):
-            check_blanks(name, blanks := blanks + 1, total)
-            continue
-        row += [""] * (len(names) - len(row))
+    waiting: list[int] = []
+
+    def record(number: int, row: list[Any]) -> Record:
+        row = row + [""] * (len(names) - len(row))
         values = {key: row[at[0]] for key, at in header.columns.items()}
         cells = {key: cell for key, cell in zip(names, row, strict=False) if key}
-        yield Record(f"{name}, row {number}", values, number, cells)
+        return Record(f"{name}, row {number}", values, number, cells)
+
+    for total, (number, row) in enumerate(rows, 1):
+        is_blank = row is not None and all(cell in (None, "") for cell in row)
+        if is_blank or row == header.cells or (row is None and not every_row):
+            check_blanks(name, blanks := blanks + 1, total)
+            if every_row and is_blank:
+                waiting.append(number)
+            continue
+        yield from (record(blank, []) for blank in waiting)
+        waiting.clear()
+        yield record(number, row or [])
 
 
 def check_header(name: str, header: Header, columns: Iterable[str]) -> None:

@@ -1,28 +1,31 @@
 """Read the texts to resolve: documents, tables, any corpus format, folders, archives, pipes."""
 
+import logging
 import select
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any
 
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
 from topolocate.schemas.resolve import AnswerSettings
-from topolocate.tasks.corpora import columns, native, native_table, tei
+from topolocate.tasks.corpora import columns, jats, native, native_table, tei
 from topolocate.tasks.corpora.draft import Draft, Ledger
 from topolocate.tasks.corpora.formats import TABLE, finish, format_of
-from topolocate.tasks.engine.progress import log
-from topolocate.tasks.io.archives import InputFile, is_archive, walk
+from topolocate.tasks.corpora.markup import root_tag
+from topolocate.tasks.io import mail
+from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.documents import plain_text, reader_of
 from topolocate.tasks.io.fields import listed
-from topolocate.tasks.io.files import MAX_RECORD, check_length, printable
-from topolocate.tasks.io.json_records import is_indented, read_lines
+from topolocate.tasks.io.files import check_length, printable, suffix
 from topolocate.tasks.io.tabular import OnError, is_typed
 from topolocate.tasks.resolve.corrections import holds_corrections
+from topolocate.tasks.resolve.ids import Ids
+from topolocate.tasks.resolve.sources import files_of
+
+log = logging.getLogger("topolocate")
 
 #: The key of `Document.columns` under which a TEI document carries its own markup.
 SOURCE = tei.SOURCE
@@ -40,7 +43,29 @@ def _numbered(document: Document, ledger: Ledger) -> Document:
     doc_id = printable(document.id) or str(ledger.position)
     ledger.position, ledger.refusals = ledger.position + 1, 0
     blanks = columns.carried({}, ledger.settings)
-    return replace(document, id=doc_id, columns=blanks | dict(document.columns))
+    return replace(
+        document, id=doc_id, columns=blanks | dict(document.columns), numbered=not document.id
+    )
+
+
+def _mail(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Draft]:
+    is_mailbox = mail.is_mailbox(file)
+    for number, content in enumerate(mail.messages(file), 1):
+        where = f"{file.name}, message {number}" if is_mailbox else file.name
+        try:
+            text, cells = mail.read_message(content, file, where)
+        except InputError as error:
+            ledger.refuse(error)
+        else:
+            name = f"{doc_id}#{number}" if is_mailbox else doc_id
+            yield Draft(where, printable(name), text, None, cells=cells)
+
+
+def _articles(file: InputFile, doc_id: str) -> Iterator[Draft]:
+    is_set = root_tag(file) != "article"
+    for number, (text, cells) in enumerate(jats.read(file), 1):
+        name = f"{doc_id}#{number}" if is_set else doc_id
+        yield Draft(file.name, printable(name), text, None, cells=cells)
 
 
 def _documents(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Document]:
@@ -58,6 +83,12 @@ def _documents(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Documen
     read: Callable[[InputFile], str] | None = reader_of(file)
     if not read and tei.recognises(file):
         yield from (_numbered(document, ledger) for document in tei.read(file, doc_id))
+        return
+    if not read and jats.recognises(file):
+        yield from _checked(_articles(file, doc_id), ledger)
+        return
+    if not read and suffix(file.path) != ".txt" and mail.is_mail(file):
+        yield from _checked(_mail(file, doc_id, ledger), ledger)
         return
     if not read:
         format = TABLE if is_typed(file) else format_of(file)
@@ -83,25 +114,6 @@ def _read_file(file: InputFile, doc_id: str, ledger: Ledger) -> Iterator[Documen
         ledger.refuse(error)
 
 
-def _read_stream(stream: BinaryIO, name: str, ledger: Ledger) -> Iterator[Document]:
-    """JSONL is passed on line by line. Anything else is read whole, and then as a file is."""
-    first = stream.readline(MAX_RECORD)
-    head = first[:1024].decode("utf-8-sig", errors="replace")
-    if native.starts_as_json(head) and not is_indented(head):
-        yield from _checked(
-            native.drafts(read_lines(stream, name, ledger.refuse, first), ledger), ledger
-        )
-        return
-    with TemporaryDirectory(prefix="topolocate-") as folder:
-        path = Path(folder, "input")
-        with path.open("wb") as copy:
-            copy.write(first)
-            shutil.copyfileobj(stream, copy)
-        if is_archive(path, name):
-            raise InputError(f"{name}: an archive cannot be piped in. Give its path.")
-        yield from _read_file(InputFile(path, name, ""), "", ledger)
-
-
 def from_record(
     record: Mapping[str, Any], position: int, settings: AnswerSettings = _DEFAULTS
 ) -> Document:
@@ -110,17 +122,17 @@ def from_record(
     return next(_checked(native.drafts(iter([(f"text {position}", record)]), ledger), ledger))
 
 
-def _read_source(source: Path | None, prefix: bool, ledger: Ledger) -> Iterator[Document]:
+def _read_source(
+    source: Path | None, several: bool, ledger: Ledger, ids: Ids
+) -> Iterator[Document]:
     before = ledger.position
-    if source is None:
-        yield from _read_stream(sys.stdin.buffer, "standard input", ledger)
-    elif source.is_fifo():
-        with source.open("rb") as pipe:
-            yield from _read_stream(pipe, str(source), ledger)
-    else:
-        for file in walk(source, ledger.refuse):
-            name = Path(source, file.inner).as_posix() if prefix else file.inner or source.name
-            yield from _read_file(file, name, ledger)
+    for name, file in files_of(source, several, ledger):
+        if isinstance(file, InputFile):
+            where, documents = file.name, _read_file(file, name, ledger)
+        else:
+            where = str(source or "standard input")
+            documents = _checked(native.drafts(file, ledger), ledger)
+        yield from (ids.distinct(document, where) for document in documents)
     if ledger.position == before:
         log.warning("%s holds no text.", source or "standard input")
 
@@ -142,9 +154,10 @@ def read_all(
     """`read_texts` of several. Positions run on, and a text file's id is its path as given."""
     ledger, several = Ledger(on_error, corpus=False, settings=settings), len(sources) > 1
     known: set[str] | None = None
+    ids = Ids()
     for source in sources:
         try:
-            for document in _read_source(source, several, ledger):
+            for document in _read_source(source, several, ledger, ids):
                 known = {SOURCE, *document.columns} if known is None else known
                 if "all" in settings.keep and (
                     new := [c for c in document.columns if c not in known]

@@ -133,7 +133,9 @@ def test_all_says_when_a_later_file_has_more_columns(tmp_path, caplog):
 def test_a_record_in_python():
     settings = ResolveSettings(text_column=["Headline", "Story"], keep="Desk")
     record = STORIES[0] | {"Headline": float("nan"), "Story": ["One.", "Two."], "lang": "pt-BR"}
-    expected = Document("0", "\n\nOne.\n\nTwo.", lang="pt", columns={"Desk": "North"})
+    expected = Document(
+        "0", "\n\nOne.\n\nTwo.", lang="pt", columns={"Desk": "North"}, numbered=True
+    )
     assert from_record(record, 0, settings) == expected
     with pytest.raises(InputError, match="text 0: no column named Desk. The columns are 'Head"):
         from_record({"Headline": "A", "Story": "B"}, 0, settings)

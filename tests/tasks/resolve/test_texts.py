@@ -62,8 +62,8 @@ def test_jsonl_goes_on_past_bad_lines_which_keep_their_positions(tmp_path):
     )
     documents, errors = read(saved(tmp_path / "a.jsonl", content))
     assert documents == [
-        Document("1", "Oslo", None),
-        Document("4", "Oslo", ()),
+        Document("1", "Oslo", None, numbered=True),
+        Document("4", "Oslo", (), numbered=True),
         Document("0", "Oslo", (Toponym(0, 4, "Oslo"),)),
     ]
     assert all(f"line {n}" in error for n, error in zip((1, 3, 4), errors, strict=True))
@@ -130,9 +130,12 @@ def test_one_bad_row_loses_its_own_document_only(tmp_path):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (b"In Oslo.\r\n\r\nAgain.", [Document("0", "In Oslo.\r\n\r\nAgain.")]),
-        (b'\xef\xbb\xbf{"text": "A"}\n{"text": "B"}', [Document("0", "A"), Document("1", "B")]),
-        (b'\n{"text": "A"}\n', [Document("0", "A")]),
+        (b"In Oslo.\r\n\r\nAgain.", [Document("0", "In Oslo.\r\n\r\nAgain.", numbered=True)]),
+        (
+            b'\xef\xbb\xbf{"text": "A"}\n{"text": "B"}',
+            [Document("0", "A", numbered=True), Document("1", "B", numbered=True)],
+        ),
+        (b'\n{"text": "A"}\n', [Document("0", "A", numbered=True)]),
         (gzip.compress(b'[{"id": "a", "text": "A"}]', mtime=0), [Document("a", "A")]),
         (b"id,text\na,A\n", [Document("a", "A")]),
         (b"", []),
@@ -169,7 +172,9 @@ def test_a_missing_file_raises(tmp_path):
 
 def test_records_given_in_python():
     record = {"text": "In Oslo", "toponyms": ({"start": np.int64(3), "end": np.int32(7)},)}
-    assert from_record(record, 5) == Document("5", "In Oslo", (Toponym(3, 7, "Oslo"),))
+    assert from_record(record, 5) == Document(
+        "5", "In Oslo", (Toponym(3, 7, "Oslo"),), numbered=True
+    )
     with pytest.raises(InputError, match="text 5, toponym 1: .* outside its text"):
         from_record(record | {"text": "In"}, 5)
 
@@ -191,4 +196,7 @@ def test_any_bytes_give_documents_or_messages(tmp_path_factory, pieces, suffix):
 @pytest.mark.parametrize("around", ["```json\n{}\n```", "// saved\r\n{}", "# [1]\n{}\n# end\n"])
 def test_a_json_array_between_notes(tmp_path, around):
     content = around.format('[\n{"text": "# Oslo"}\n]').encode()
-    assert read(saved(tmp_path / "a.json", content)) == ([Document("0", "# Oslo")], [])
+    assert read(saved(tmp_path / "a.json", content)) == (
+        [Document("0", "# Oslo", numbered=True)],
+        [],
+    )
