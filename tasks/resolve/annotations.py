@@ -12,6 +12,7 @@ from topolocate.tasks.corpora.tei import SOURCE, Markup, Transcriber
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.writers import dumps
 from topolocate.tasks.resolve.rows import Results
+from topolocate.tasks.resolve.tei_edits import Outline, UniqueIds
 
 _CONTEXT = "http://www.w3.org/ns/anno.jsonld"
 #: Characters quoted on each side of a toponym.
@@ -24,9 +25,14 @@ _HEADER = (
 )
 
 
+def _is_placed(answer: Prediction) -> bool:
+    """An estimate is not: in an edition or an annotation it would pass for the place."""
+    return answer.lat is not None and answer.lon is not None and answer.method != "context"
+
+
 def _uris(answer: Prediction) -> list[str]:
     """The place in GeoNames and in Wikidata, as far as it is there, and its point (RFC 5870)."""
-    if answer.lat is None or answer.lon is None:
+    if not _is_placed(answer):
         return []
     uris = []
     if re.fullmatch("[0-9]+", answer.place_id or ""):
@@ -45,11 +51,10 @@ def _annotation(document: Document, answer: Prediction) -> dict[str, Any]:
         {"type": "TextQuoteSelector", "exact": text[start:end], **quoted},
         {"type": "TextPositionSelector", "start": start, "end": end},
     ]
-    said = {
-        "tagging": "place",
-        "describing": answer.place_name,
-        "assessing": None if answer.confidence is None else f"{answer.confidence:.3f}",
-    }
+    said: dict[str, str | None] = {"tagging": "place"}
+    if answer.method != "context":
+        said["describing"] = answer.place_name
+        said["assessing"] = None if answer.confidence is None else f"{answer.confidence:.3f}"
     return {
         "@context": _CONTEXT,
         "id": uuid.uuid5(uuid.NAMESPACE_URL, f"{source} {selectors}").urn,
@@ -89,18 +94,18 @@ def _with_refs(markup: Markup, answers: list[Prediction], name: str) -> bytes:
     """The <TEI> element's own bytes, with insertions and no other change."""
     [transcript] = Transcriber(markup.element, markup.encoding).transcripts
     tag = transcript.tag[: transcript.tag.rfind(":") + 1] + "placeName"
-    insertions, done, unmarked = [], 0, 0
+    outline, insertions, done, unmarked = Outline(markup, transcript), [], 0, 0
     for answer in answers:
         if (span := (answer.start, answer.end)) in transcript.names:
             if (at := transcript.names[span]) is not None:
                 insertions.append((at, _ref(answer)))
-        elif (found := transcript.bytes_of(*span, markup.encoding)) and found[0] >= done:
+        elif (found := outline.around(*span)) and found[0] >= done:
             done = found[1]
             insertions += (found[0], f"<{tag}{_ref(answer)}>"), (done, f"</{tag}>")
         else:
             unmarked += 1
     if unmarked:
-        log.warning("%s: %d names cross the markup, and are left unmarked.", name, unmarked)
+        log.warning("%s: %d names cross or cut the markup, and are left unmarked.", name, unmarked)
     pieces: list[bytes] = []
     done = 0
     for at, text in sorted(insertions, key=lambda insertion: insertion[0]):
@@ -143,9 +148,12 @@ def write_tei(results: Results, target: BinaryIO) -> None:
     several = len(head) != 1
     target.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
     target.write(f"<teiCorpus {_TEI}>{_HEADER.format('')}\n".encode() if several else b"")
+    ids = UniqueIds()
     for document, answers in chain(head, results):
         if own := document.columns.get(SOURCE):
-            xml = _with_refs(own, answers, document.id).decode(own.encoding)
+            if own.position[0] == 0:
+                ids.next_file()
+            xml = ids.apply(_with_refs(own, answers, document.id).decode(own.encoding))
             at = len(re.split(r"[\s/>]", xml, maxsplit=1)[0])
             declared = "".join(f" {key}={quoteattr(uri)}" for key, uri in own.namespaces.items())
             target.write(f"{xml[:at]}{declared}{xml[at:]}\n".encode())

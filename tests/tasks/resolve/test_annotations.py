@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml import etree
 
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.resolve.outputs import write_results
@@ -77,13 +78,13 @@ def test_a_place_outside_geonames_and_no_place(tmp_path):
 
 
 def test_where_no_place_is_marked_those_found_gain_an_element(tmp_path, caplog):
-    body = "<p>É {}, {}; <hi>New</hi> York, {} <![CDATA[Oslo]]> {}</p>"
+    body = "<p>É {}, {}; <q>New</q> York, {} <![CDATA[Oslo]]> {}</p>"
     names = ["Łódź", "New\r\n <lb/>York", "A&amp;B", "&#79;sl&#111;"]
     [document] = read(tmp_path, tei(body.format(*names)))
     assert document.toponyms is None
     marked = (f"<placeName{REF}>{name}</placeName>" for name in names)
     assert written([answered(document)]).decode() == tei(body.format(*marked))
-    assert "2 names cross the markup" in caplog.text
+    assert "2 names cross or cut the markup" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "iso-8859-1", "windows-1252"])
@@ -96,9 +97,12 @@ def test_a_long_line_in_any_encoding(tmp_path, encoding):
 
 
 PIECES = ["Oslo", "é", "😀", " ", "\r\n", "&amp;", "&#32;", "<lb/>", "<hi>Oslo</hi>", "<p>x</p>"]
+WORDS = ["<w>Oslo</w>", "<w><m>a</m><m>b</m></w>", "<pc>,</pc>", "<w> a <hi>b</hi></w>", "<w/>"]
 
 
-@given(st.lists(st.sampled_from([*PIECES, "<!-- a -->", "<![CDATA[&]]>"])), st.integers(1, 5))
+@given(
+    st.lists(st.sampled_from([*PIECES, *WORDS, "<!-- a -->", "<![CDATA[&]]>"])), st.integers(1, 5)
+)
 def test_any_span_is_marked_exactly_or_not_at_all(tmp_path_factory, pieces, length):
     content = tei("".join(pieces))
     [document] = read(tmp_path_factory.getbasetemp(), content)
@@ -107,7 +111,51 @@ def test_any_span_is_marked_exactly_or_not_at_all(tmp_path_factory, pieces, leng
     assert re.sub("</?placeName[^>]*>", "", output.decode()) == content
     [again] = read(tmp_path_factory.getbasetemp(), output)
     assert again.text == document.text
+    for closed in ("w", "m", "pc"):
+        assert ElementTree.fromstring(output).find(f".//{{*}}{closed}/{NAME}") is None
     assert {(t.start, t.end) for t in again.toponyms or ()} <= {(a.start, a.end) for a in answers}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<s>[<w lemma='a>b'>Oslo</w>]<pc>.</pc></s>",
+        "<p>[<w>New</w> <w>York</w>] <w>is</w></p>",
+        "<p>[<w><m>Os</m><m>lo</m></w>][<w>Oslo</w>]</p>",
+        "<p>[<hi>N</hi>ew York] and <hi>[Oslo]</hi></p>",
+        "<p><w>Oslos</w> <w><m>Oslo</m><m>s</m></w></p>",
+        "<p><idno>Oslo</idno> <mi xmlns='http://www.w3.org/1998/Math/MathML'>Oslo</mi></p>",
+    ],
+)
+def test_a_placename_goes_only_where_tei_allows_one(tmp_path, body):
+    [document] = read(tmp_path, tei(re.sub(r"[][]", "", body)))
+    assert (result := answered(document))[1]
+    expected = body.replace("[", f"<placeName{REF}>").replace("]", "</placeName>")
+    assert written([result]).decode() == tei(expected)
+
+
+def test_files_that_share_ids_are_joined_with_their_pointers_whole(tmp_path):
+    body = """<p xml:id="p1" next='#p2 #p1-2' n="#p1">{} "#p1"<!-- <a xml:id="p1"> --></p>"""
+    member = "<TEI><text>{}</text></TEI>"
+    members = member.format(body) + member.format('<p xml:id = "p2">{}</p><p xml:id="p1-2">{}</p>')
+    content = f'<teiCorpus xmlns="http://www.tei-c.org/ns/1.0">{members}</teiCorpus>'
+    documents = [d for n in "abc" for d in read(tmp_path, content.replace("{}", n), f"{n}.xml")]
+    output = written(map(answered, documents))
+    root, ids = etree.XMLDTDID(output)  # libxml2 refuses an id that comes twice
+    assert len(ids) == 9 and (ids["p1"].text[0], ids["p2"].text) == ("a", "a")
+    for first in root.iterfind(".//{*}p[@next]"):
+        assert [ids[to[1:]].text for to in first.get("next").split()] == [first.text[0]] * 2
+    assert output.count(b""" n="#p1">""") == output.count(b'"#p1"<!-- <a xml:id="p1">') == 3
+
+
+def test_an_estimate_is_never_written_as_the_place(tmp_path):
+    [marked] = read(tmp_path, tei("<placeName>Zorblax</placeName>"))
+    estimate = Prediction("a", 0, 7, "Zorblax", -4, 39.6, 0.7, "1", "Mombasa", method="context")
+    assert written([(marked, [estimate])]).decode() == tei("<placeName>Zorblax</placeName>")
+    plain = [(Document("a", "Zorblax"), [estimate])]
+    assert b"<placeName>Zorblax</placeName>" in written(plain)
+    [annotation] = json.loads(written(plain, "jsonld"))["first"]["items"]
+    assert annotation["body"] == [{"type": "TextualBody", "purpose": "tagging", "value": "place"}]
 
 
 def test_a_corpus_has_a_document_for_each_member(tmp_path):
