@@ -1,31 +1,126 @@
 """`topolocate api`."""
 
+import asyncio
+import json
+import signal
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 
 import httpx
+import psutil
 import pytest
-from samples import COMMAND
+from samples import COMMAND, wait_for
 
 import topolocate
 from topolocate.service import MAX_BYTES, MAX_TEXTS
+from topolocate.service_workers import SHORT_BYTES, Order, Workers
 
+JSON = {"content-type": "application/json"}
 HAIL = {"text": "Hail in Paris, Texas.", "toponyms": ["Paris", "Texas"]}
+#: About 1 MB of raw text, with many different names.
+LONG = " ".join(f"Rain fell on Oslo and on Q{n:x}ton, Kenya." for n in range(25_000))
+
+
+@contextmanager
+def serving(*arguments):
+    line = [*COMMAND, "api", "--port", "0", *arguments]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(line for line in server.stderr if "Listening" in line).split()[-1]
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                client.server = server
+                yield client
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     workspace = tmp_path_factory.mktemp("served")
     (workspace / "corrections.csv").write_text("text,lat,lon\nQuillfeather,12.5,34.5\n")
-    arguments = [*COMMAND, "api", "--port", "0", "-w", workspace]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
+    with serving("-w", workspace) as client:
+        yield client
+
+
+def workers(client):
+    children = psutil.Process(client.server.pid).children()
+    return [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
+
+
+@contextmanager
+def at_work(client):
+    """Send LONG, and stop the process that takes it, so that no test depends on its speed."""
+    address = client.base_url.host, client.base_url.port
+    with closing(HTTPConnection(*address, timeout=120)) as connection:
+        connection.request("POST", "/eupeg", LONG)
+        [worker] = wait_for(lambda: workers(client), "a worker")
+        wait_for(lambda: sum(worker.cpu_times()[:2]) > 1, "the work to begin")
+        worker.suspend()
         try:
-            url = next(line for line in server.stderr if "Listening" in line).split()[-1]
-            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
-                yield client
+            yield connection, worker
         finally:
-            server.terminate()
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
+
+
+def test_a_long_text_holds_up_no_other_and_stops_when_its_client_goes(client):
+    with at_work(client) as (connection, worker):
+        assert client.post("/resolve", json={"texts": [HAIL]}).json()["rows"]
+        connection.close()
+        wait_for(lambda: not worker.is_running(), "the worker to end", 60)
+
+
+def test_a_worker_that_is_killed_fails_only_its_request(client):
+    with at_work(client) as (connection, worker):
+        worker.kill()
+        reply = connection.getresponse()
+        assert reply.status == 503 and b"lack of memory" in reply.read()
+
+
+def test_a_long_request_gets_the_answers_and_errors_of_a_short_one(client):
+    request = {"texts": [HAIL, "Snow at Quillfeather."], "top": 2}
+    for more in ({}, {"near": "Georgia"}, {"texts": [{"text": "Hi", "toponyms": ["Oslo"]}]}):
+        short, long = (
+            client.post("/resolve", content=json.dumps(request | more) + padding, headers=JSON)
+            for padding in ("", " " * SHORT_BYTES)
+        )
+        assert (long.status_code, long.json()) == (422 if more else 200, short.json())
+    assert len(workers(client)) == 1
+
+
+def test_sigterm_ends_the_service_in_the_middle_of_a_long_text():
+    with serving() as client, at_work(client) as (connection, worker):
+        client.server.terminate()
+        assert connection.getresponse().status == 503
+        assert client.server.wait(60) == 128 + signal.SIGTERM and not worker.is_running()
+        assert client.server.stderr.read().strip() == "Interrupted."
+
+
+def test_a_sentence_goes_before_the_pages_that_wait_and_what_is_given_up_is_not_done():
+    class Slow:
+        def lookup(self, name):
+            done.append(name)
+            go.wait(60)
+
+    async def ask():
+        with closing(Workers(Slow())) as lanes:
+            sizes = {"first": 1, "page": SHORT_BYTES, "gone": 1, "sentence": 50}
+            tasks = {}
+            for name, size in sizes.items():
+                tasks[name] = asyncio.create_task(lanes.answer(Order("lookup", name, {}, size)))
+                await asyncio.to_thread(wait_for, lambda: done, "the first")
+            tasks["gone"].cancel()
+            await asyncio.wait([tasks["gone"]])
+            go.set()
+            await asyncio.wait(tasks.values())
+
+    done, go = [], threading.Event()
+    asyncio.run(ask())
+    assert done == ["first", "sentence", "page"]
 
 
 def test_it_listens_on_loopback_and_describes_itself(client):
@@ -43,6 +138,7 @@ def test_it_listens_on_loopback_and_describes_itself(client):
 def test_concurrent_requests_get_their_own_answers_and_errors(client):
     resolver = topolocate.load()
     options = [{}, {}, {"by": "country"}, {"by": "document"}, {"within": "KE"}, {"top": 2}]
+    options.append({"estimate": True})
     towns = ["Oslo", "Lima", "Salem", "Mombasa", "Perth"]
     requests = [
         {"texts": [{"text": f"In {town}.", "toponyms": [town]}, HAIL], **option}
@@ -84,6 +180,9 @@ def test_eupeg_has_longitude_first_however_the_text_is_sent(client):
         ("{oops", "JSON"),
         ('{"text": "Oslo"}', "text"),
         ('{"texts": [1]}', "texts.0"),
+        ('{"texts": [], "areas": "districts.geojson"}', "areas"),
+        ('{"texts": [], "by": "area"}', "started with --areas"),
+        ('{"texts": [], "encoding": "cp1252"}', "encoding"),
         ('{"texts": [], "min_confidence": NaN}', "min_confidence"),
         ('{"texts": [], "near": "\\ud800"}', "near"),
         ('{"texts": [], "near": "Georgia"}', "several places"),
@@ -93,7 +192,7 @@ def test_eupeg_has_longitude_first_however_the_text_is_sent(client):
     ids=lambda value: value[:30],
 )
 def test_a_bad_request_is_told_why(client, body, message):
-    reply = client.post("/resolve", content=body, headers={"content-type": "application/json"})
+    reply = client.post("/resolve", content=body, headers=JSON)
     assert reply.status_code == 422 and message in reply.json()["detail"]
 
 

@@ -3,12 +3,8 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from itertools import islice
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
@@ -16,23 +12,24 @@ import uvicorn
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
 
 from topolocate.api import Resolver, Row
-from topolocate.schemas.errors import InputError, SettingsError, TopolocateError
-from topolocate.schemas.records import Document
-from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
+from topolocate.schemas.errors import InputError, SettingsError, TopolocateError, TransientError
+from topolocate.schemas.resolve import AnswerSettings
 from topolocate.schemas.version import VERSION
+from topolocate.service_workers import Order, Workers
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.io.writers import dumps
-from topolocate.tasks.resolve.objects import document_of
-from topolocate.tasks.resolve.pipeline import Result
 from topolocate.tasks.resolve.repeats import counted_warnings
-from topolocate.tasks.resolve.rows import table
 
 MAX_BYTES = 2_000_000  # of a request's body
 MAX_TEXTS = 1000
 MAX_CONNECTIONS = 256
+#: After SIGTERM or Ctrl-C, the requests in hand have this long to finish.
+GRACE_SECONDS = 3
 
 
 class ResolveRequest(AnswerSettings):
@@ -44,6 +41,7 @@ class ResolveRequest(AnswerSettings):
     corrections: list[dict[str, Any]] | None = Field(
         None, max_length=MAX_TEXTS, description="Rows of corrections.csv, in place of the server's"
     )
+    encoding: SkipJsonSchema[None] = None  # JSON has only one
 
 
 class Rows(BaseModel):
@@ -52,61 +50,6 @@ class Rows(BaseModel):
 
 class EupegRequest(BaseModel):
     text: str
-
-
-@dataclass(frozen=True)
-class _Order:
-    documents: list[Document]
-    settings: ResolveSettings
-    rows: Future[list[Row]] = field(default_factory=Future)
-
-
-class _Batcher:
-    """One thread has the model. Requests that wait for it with equal settings share a batch."""
-
-    def __init__(self, resolver: Resolver) -> None:
-        self._resolver, self._pipeline = resolver, resolver._pipeline
-        self._waiting: SimpleQueue[_Order] = SimpleQueue()
-        self.thread = ThreadPoolExecutor(1, "resolver")
-
-    async def rows(self, texts: list[Any], options: dict[str, Any]) -> list[Row]:
-        settings = self._resolver._settings(options)
-        order = _Order([document_of(text, at, settings) for at, text in enumerate(texts)], settings)
-        self._waiting.put(order)
-        self.thread.submit(self._drain)
-        return await asyncio.wrap_future(order.rows)
-
-    def _drain(self) -> None:
-        batches: dict[object, list[_Order]] = {}
-        for order in [self._waiting.get() for _ in range(self._waiting.qsize())]:
-            if order.rows.set_running_or_notify_cancel():
-                # One request's texts must not inform another's.
-                key = id(order) if order.settings.context else repr(order.settings)
-                batches.setdefault(key, []).append(order)
-        for orders in batches.values():
-            self._answer(orders)
-
-    def _answer(self, orders: list[_Order]) -> None:
-        settings = orders[0].settings
-        documents = [document for order in orders for document in order.documents]
-        try:
-            results = self._pipeline.results(documents, settings=settings)
-            answers = [
-                self._rows(list(islice(results, len(o.documents))), settings) for o in orders
-            ]
-        except Exception as error:
-            if len(orders) == 1:
-                orders[0].rows.set_exception(error)
-            else:  # only the request that caused it is to fail
-                for order in orders:
-                    self._answer([order])
-        else:
-            for order, rows in zip(orders, answers, strict=True):
-                order.rows.set_result(rows)
-
-    def _rows(self, results: list[Result], settings: ResolveSettings) -> list[Row]:
-        groups = table(results, settings, self._pipeline.gazetteer).groups
-        return [row for rows in groups for row in rows]
 
 
 def _reply(content: object, status: int = 200) -> Response:
@@ -120,54 +63,84 @@ def _refusal(_: Request, error: Exception) -> Response:
     else:
         detail = str(error)
     mendable = RequestValidationError | ValidationError | InputError | SettingsError
-    printable = detail.encode(errors="backslashreplace").decode()
-    return _reply({"detail": printable}, 422 if isinstance(error, mendable) else 500)
+    status = (
+        422 if isinstance(error, mendable) else 503 if isinstance(error, TransientError) else 500
+    )
+    return _reply({"detail": detail.encode(errors="backslashreplace").decode()}, status)
 
 
-def _as_eupeg(row: Row) -> Row:
-    place = {"placename": row["place_name"], "placetype": row["feature"]}
-    known = {key: value for key, value in place.items() if value}
-    span = {"start": row["start"], "end": row["end"], "phrase": row["text"]}
-    return span | {"place": known | {"footprint": [[row["lon"], row["lat"]]]}}
+async def _gone(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
 
 
-def create_app(resolver: Resolver, corrections: Path | None = None) -> FastAPI:
-    """`corrections` is a file to use in place of the workspace's."""
-    batcher = _Batcher(resolver)
+async def _size(request: Request) -> int:
+    return len(await request.body()) + len(request.scope["query_string"])
+
+
+def create_app(
+    resolver: Resolver, corrections: Path | None = None, areas: Path | None = None
+) -> FastAPI:
+    """`corrections` is a file to use in place of the workspace's, and `areas` a boundary file.
+
+    Setting the event `app.state.stopping` gives up the requests in hand.
+    """
+    workers, stopping = Workers(resolver), asyncio.Event()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with counted_warnings(), batcher.thread:
+        with counted_warnings(), closing(workers):
             yield
 
+    async def answered(request: Request, order: Order) -> Response:
+        """Works until there is an answer, or nobody to give it to."""
+        work = asyncio.create_task(workers.answer(order))
+        tasks = [work, asyncio.create_task(_gone(request)), asyncio.create_task(stopping.wait())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        if work.cancelled():
+            raise TransientError("The service is stopping. Send the request again later.")
+        return Response(work.result(), media_type="application/json")
+
+    def options_of(asked: ResolveRequest) -> dict[str, Any]:
+        if asked.by == "area" and areas is None:
+            raise SettingsError("by: counts by area need a service started with --areas FILE.")
+        own = asked.model_dump(exclude={"texts"}, exclude_defaults=True)
+        return {"corrections": corrections, "areas": areas} | own
+
     app = FastAPI(title="topolocate", version=VERSION, lifespan=lifespan, redoc_url=None)
+    app.state.stopping = stopping
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
-    for kind in (TopolocateError, RequestValidationError, ValidationError):
+    for kind in (TopolocateError, RequestValidationError, ValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _refusal)
 
     @app.post("/resolve", response_model=Rows)
-    async def resolve(request: ResolveRequest) -> Response:
+    async def resolve(request: Request, asked: ResolveRequest) -> Response:
         """The rows of `topolocate resolve`. The other fields are its flags."""
-        options = request.model_dump(exclude={"texts"}, exclude_defaults=True)
-        rows = await batcher.rows(request.texts, {"corrections": corrections} | options)
-        return _reply({"rows": rows})
+        order = Order("resolve", asked.texts, options_of(asked), await _size(request))
+        return await answered(request, order)
 
     @app.get("/lookup", response_model=Rows)
     async def lookup(
+        request: Request,
         name: Annotated[str, Query(max_length=200)],
         within: str | None = None,
         top: Annotated[int | None, Query(ge=1)] = None,
     ) -> Response:
         """The gazetteer's entries for a name, likeliest first."""
-        found = batcher.thread.submit(resolver.lookup, name, within=within, top=top)
-        rows = await asyncio.wrap_future(found)
-        return _reply({"rows": rows})
+        order = Order("lookup", name, {"within": within, "top": top}, await _size(request))
+        return await answered(request, order)
 
     @app.get("/eupeg")
-    async def eupeg(text: str) -> Response:
+    async def eupeg(request: Request, text: str) -> Response:
         """The located toponyms of one text, as EUPEG asks a geoparser for them."""
-        rows = await batcher.rows([text], {"corrections": corrections})
-        return _reply({"toponyms": [_as_eupeg(row) for row in rows if row["lat"] is not None]})
+        options = {"corrections": corrections, "estimate": True}  # papers are scored with them
+        order = Order("resolve", [text], options, await _size(request), eupeg=True)
+        return await answered(request, order)
 
     body = {"schema": EupegRequest.model_json_schema()}
     kinds = {"application/json": body, "application/x-www-form-urlencoded": body, "text/plain": {}}
@@ -175,7 +148,7 @@ def create_app(resolver: Resolver, corrections: Path | None = None) -> FastAPI:
     @app.post("/eupeg", openapi_extra={"requestBody": {"content": kinds}})
     async def eupeg_posted(request: Request, text: str | None = None) -> Response:
         """As GET, for a text of any length: the body is the text, or has it as `text`."""
-        return await eupeg(await _posted_text(request) if text is None else text)
+        return await eupeg(request, await _posted_text(request) if text is None else text)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -197,8 +170,17 @@ async def _posted_text(request: Request) -> str:
         raise InputError("The body is not UTF-8.") from None
 
 
-def serve(resolver: Resolver, corrections: Path | None, host: str, port: int) -> None:
-    """Answer until interrupted. A bad model or file of corrections fails before any request."""
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        app: Any = self.config.app
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, app.state.stopping.set)
+        await super().shutdown(sockets)
+
+
+def serve(
+    resolver: Resolver, corrections: Path | None, host: str, port: int, areas: Path | None = None
+) -> None:
+    """Answer until interrupted. A bad model or file fails before any request."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -209,9 +191,13 @@ def serve(resolver: Resolver, corrections: Path | None, host: str, port: int) ->
     with listener:
         # Its connections inherit this. Without it, each reply's body waits 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        resolver.resolve("From Oslo.", corrections=corrections)
+        resolver.resolve("From Oslo.", corrections=corrections, areas=areas)
         address = f"[{host}]" if ":" in host else host
         log.info("Listening on http://%s:%d", address, listener.getsockname()[1])
-        app = create_app(resolver, corrections)
-        config = uvicorn.Config(app, log_level="warning", limit_concurrency=MAX_CONNECTIONS)
-        uvicorn.Server(config).run([listener])
+        config = uvicorn.Config(
+            create_app(resolver, corrections, areas),
+            log_level="warning",
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=GRACE_SECONDS + 2,  # for clients that stall
+        )
+        _Server(config).run([listener])

@@ -57,7 +57,8 @@ class InboxJobs:
         self._areas = _with_sidecars(root / config.areas.expanduser()) if config.areas else []
         self._rows = AnswerSettings(**config.model_dump(include=set(AnswerSettings.model_fields)))
         # Counts are made of the same answers as toponyms' rows, so only the writer is told.
-        self._answers = self._rows.model_copy(update={"by": "toponym"} if config.counts else {})
+        plain = {"by": "toponym", "count": "toponym"} if config.counts else {}
+        self._answers = self._rows.model_copy(update=plain)
 
     def result(self, name: str) -> str:
         return name + ENDINGS[self.config.format]

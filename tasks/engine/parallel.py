@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from itertools import chain, islice
 from multiprocessing import current_process
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from topolocate.schemas.errors import TransientError
 
@@ -27,11 +27,7 @@ def ordered_map(
     if len(first) < 2:
         yield from map(function, chain(first, items))
         return
-    # loky starts fresh interpreters: a fork is unsafe once a library has threads, and
-    # multiprocessing's spawn would run a user's script again.
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(os.getpid(),))
+    pool = worker_pool(jobs)
     pending: deque[Future[R]] = deque()
     try:
         for item in chain(first, items):
@@ -46,6 +42,15 @@ def ordered_map(
         ) from error
     finally:
         pool.shutdown(kill_workers=bool(pending))
+
+
+def worker_pool(jobs: int) -> Any:
+    """An executor whose processes end with this one, or at `shutdown(kill_workers=True)`."""
+    # loky starts fresh interpreters: a fork is unsafe once a library has threads, and
+    # multiprocessing's spawn would run a user's script again.
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(os.getpid(),))
 
 
 def _start_worker(parent: int) -> None:
