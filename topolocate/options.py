@@ -34,6 +34,13 @@ encoding_option = click.option(
     "--encoding", metavar="NAME", help="Of text that is not UTF-8, such as cp1252."
 )
 
+areas_option = click.option(
+    "--areas",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="FILE",
+    help="Add the columns of the polygon that holds each answer.",
+)
+
 answer_options = stacked(
     encoding_option,
     click.option(
@@ -57,12 +64,7 @@ answer_options = stacked(
         type=click.Choice(["toponym", "document"], case_sensitive=False),
         help="In counts: each toponym, or each document once, by its location.",
     ),
-    click.option(
-        "--areas",
-        type=click.Path(exists=True, path_type=Path),
-        metavar="FILE",
-        help="Add the columns of the polygon that holds each answer.",
-    ),
+    areas_option,
     click.option("--estimate", is_flag=True, help="Give a name with no entry an estimated point."),
     click.option(
         "--near",

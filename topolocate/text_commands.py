@@ -10,6 +10,7 @@ from topolocate import api
 from topolocate.console import say
 from topolocate.options import (
     answer_options,
+    areas_option,
     encoding_option,
     model_options,
     workspace_option,
@@ -142,14 +143,17 @@ def lookup(
 @click.command("api")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@areas_option
 @model_options
 @workspace_option
-def serve_api(port: int, host: str, corrections: Path | None, **model: Any) -> None:
+def serve_api(
+    port: int, host: str, corrections: Path | None, areas: Path | None, **model: Any
+) -> None:
     """Answer over HTTP: POST /resolve, GET /lookup, /eupeg, /health, and /docs."""
     with needs("topolocate api", "api"):
         from topolocate.service import serve
 
-    serve(api.load(**model), corrections, host, port)
+    serve(api.load(**model), corrections, host, port, areas)
 
 
 @click.command()
