@@ -24,10 +24,10 @@ from topolocate.models.classes.classifier import (
 from topolocate.models.classes.examples import ClassExample
 from topolocate.models.classes.machine_tags import Annotator
 from topolocate.models.classes.namesakes import keep_places
+from topolocate.models.classes.scan import scan
 from topolocate.models.classes.scores import score_classes
 from topolocate.models.evaluation.folds import assign_folds
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.scan import scan
 from topolocate.models.geo.geodesy import geodesic_km
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.records import CLASSES

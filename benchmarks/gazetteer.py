@@ -17,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 
+from topolocate.models.classes.scan import scan
 from topolocate.models.gazetteer.index import Index
 from topolocate.models.gazetteer.lookup import EMBEDDED, Gazetteer
-from topolocate.models.gazetteer.scan import scan
 from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.io.atomic import replacing
 from topolocate.tasks.resolve.texts import read_texts

@@ -2,7 +2,9 @@
 
 import re
 
-from topolocate.models.gazetteer.index import Index, NamedPlace, write_index
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import NamedPlace
+from topolocate.models.gazetteer.index import Index
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Place, Toponym
 

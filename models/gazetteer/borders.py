@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from topolocate.models.geo.geodesy import Floats
 
 PER_DEGREE = 50  # cells of about 2 km
 ROWS, COLUMNS = 180 * PER_DEGREE, 360 * PER_DEGREE
@@ -30,25 +32,25 @@ class Borders:
     def __init__(self, path: Path) -> None:
         with np.load(path) as file:
             self._starts, self._values = np.cumsum(file["gaps"], dtype=np.int32), file["values"]
-            self._zones: list[list[str]] = json.loads(file["zones"].tobytes())
-        #: The ids of the places that have borders.
-        self.places = {id for zone in self._zones for id in zone}
+            #: The ids of the places in each zone, smallest first. The sea is zone 0.
+            self.zones: list[list[str]] = json.loads(file["zones"].tobytes())
 
     def at(self, lat: float, lon: float) -> list[str]:
-        """The ids of the places at a point, or on the nearest coast, smallest first."""
-        zones = self._around(lat, lon, 1)
-        if not zones[0]:
-            zones = self._around(lat, lon)
-        return self._zones[zones[np.argmax(zones > 0)]]
+        return self.zones[self.zones_at([lat], [lon])[0]]
 
-    def near(self, lat: float, lon: float) -> set[str]:
-        """Those of the neighbouring cells too, since a border may run through a town."""
-        zones = set(self._around(lat, lon, 9).tolist()) - {0}
-        return {id for zone in zones for id in self._zones[zone]} or set(self.at(lat, lon))
+    def zones_at(self, lat: ArrayLike, lon: ArrayLike) -> NDArray[np.uint16]:
+        """The zone at each point, or on the nearest coast."""
+        lat, lon = np.asarray(lat, float), np.asarray(lon, float)
+        zones = self.around(lat, lon, 1)[:, 0]
+        at_sea = np.flatnonzero(zones == 0)
+        for chunk in np.split(at_sea, range(2000, len(at_sea), 2000)):
+            near = self.around(lat[chunk], lon[chunk], None)
+            zones[chunk] = near[np.arange(len(chunk)), np.argmax(near > 0, axis=1)]
+        return zones
 
-    def _around(self, lat: float, lon: float, cells: int | None = None) -> NDArray[np.uint16]:
-        """The zones of the cells round a point, nearest first. The sea is 0."""
-        rows = (int((90 - lat) * PER_DEGREE) + _AROUND[0, :cells]).clip(0, ROWS - 1)
-        columns = (int((lon + 180) * PER_DEGREE) + _AROUND[1, :cells]) % COLUMNS
-        wanted = (rows * COLUMNS + columns).astype(np.int32)
+    def around(self, lat: Floats, lon: Floats, cells: int | None) -> NDArray[np.uint16]:
+        """For each point, the zones of the cells round it, nearest first."""
+        rows = ((90 - lat[:, None]) * PER_DEGREE).astype(int) + _AROUND[0, :cells]
+        columns = ((lon[:, None] + 180) * PER_DEGREE).astype(int) + _AROUND[1, :cells]
+        wanted = (rows.clip(0, ROWS - 1) * COLUMNS + columns % COLUMNS).astype(np.int32)
         return self._values[np.searchsorted(self._starts, wanted, "right") - 1]

@@ -1,354 +1,279 @@
-"""The stored form of a gazetteer: one SQLite file, which is compressed if it is to be shipped."""
+"""Read one stored gazetteer: a folder of memory-mapped columns. See docs/architecture.md."""
 
-import errno
-import sqlite3
-import threading
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing
-from dataclasses import dataclass, field
+import json
+import mmap
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from functools import cache
-from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from topolocate.models.gazetteer.names import buckets, normalise
+from topolocate.models.gazetteer.entries import How
+from topolocate.models.gazetteer.hashing import SPACING, Hashes, Keys
+from topolocate.models.geo.geodesy import Floats
+from topolocate.models.text.keys import normalise
+from topolocate.models.text.tokens import Bytes, Ints
 from topolocate.schemas.errors import InputError
-from topolocate.schemas.records import Place
+from topolocate.schemas.records import COUNTRY_FEATURES, Place
 
-How = Literal["name", "alternate", "abbreviation", "demonym"]
-
-#: Stored by position. A name that fits a place in two ways counts as the earlier one.
-HOWS: tuple[How, ...] = ("name", "demonym", "abbreviation", "alternate")
-
-#: The languages that names are tagged with, stored as bits by position.
-LANGUAGES = (
-    *("en", "de", "fr", "es", "pt", "it", "nl", "pl", "ru", "fi", "sv", "ar", "zh", "ja", "id"),
-    *("uk", "tr", "ko", "fa", "hi", "vi", "cs", "el", "he", "hu", "ro", "da", "no", "th", "ca"),
-)
-_BITS = {language: 1 << at for at, language in enumerate(LANGUAGES)}
-
-FORMAT = 2
-PLAIN, COMPRESSED = "index.sqlite", "index.sqlite.zst"
-_PER_DEGREE = 100_000  # about a metre
+FORMAT, MANIFEST = 3, "index.json"
+EMBEDDED = Path(__file__).parents[1] / "data" / "gazetteer"
+#: How the id of a place from a user's own table begins.
+USER = "user:"
 #: A place with this many names is well enough known to be looked for under any misspelling.
 PROMINENT = 12
 
-# An id has no declared type, so that GeoNames ids are stored as integers: a third of the size.
-_TABLES = f"""
-PRAGMA page_size = 4096;
-PRAGMA journal_mode = OFF;
-PRAGMA synchronous = OFF;
-PRAGMA cache_size = -200000;
-PRAGMA user_version = {FORMAT};
-CREATE TABLE places (
-    id PRIMARY KEY, name TEXT, lat INT, lon INT, type INT, division INT, population INT, area REAL,
-    prominence INT, wikidata INT
-) WITHOUT ROWID;
-CREATE TABLE types (type INTEGER PRIMARY KEY, kind TEXT, feature TEXT);
-CREATE TABLE divisions (
-    division INTEGER PRIMARY KEY, country TEXT, admin1 TEXT, admin2 TEXT, code1 TEXT, code2 TEXT
-);
-CREATE TABLE names (key TEXT, id, how INT, languages INT, PRIMARY KEY (key, id)) WITHOUT ROWID;
-CREATE TABLE codes (code TEXT, id, PRIMARY KEY (code, id)) WITHOUT ROWID;
-CREATE TABLE buckets (bucket TEXT PRIMARY KEY, keys TEXT) WITHOUT ROWID;
-"""
-_SCRATCH = """
-PRAGMA scratch.journal_mode = OFF;
-PRAGMA scratch.synchronous = OFF;
-CREATE TABLE scratch.names (key, id, how, language);
-CREATE TABLE scratch.buckets (bucket, key);
-CREATE TABLE scratch.amended AS SELECT * FROM places;
-CREATE TABLE scratch.items (id, item);
-"""
-# One sort on disk, then appends: inserting names as they come would touch a page for each.
-_SORT = """
-INSERT INTO places SELECT * FROM scratch.amended WHERE true
-    ON CONFLICT (id) DO UPDATE SET prominence = max(prominence, excluded.prominence);
-UPDATE places SET wikidata = item FROM scratch.items WHERE items.id = places.id;
-INSERT INTO main.names SELECT key, id, min(how), sum(DISTINCT language) FROM scratch.names
-    WHERE id IN (SELECT id FROM places) GROUP BY 1, 2 ORDER BY 1, 2;
-INSERT INTO main.buckets SELECT bucket, group_concat(key, char(10))
-    FROM (SELECT DISTINCT * FROM scratch.buckets ORDER BY 1, 2) GROUP BY 1;
-"""
-_PLACE = "id, name, lat, lon, kind, feature, country, admin1, admin2, population, area"
-_JOINS = "CROSS JOIN types USING (type) CROSS JOIN divisions USING (division)"
+#: Stored by position. A name that fits a place in two ways counts as the earlier one.
+HOWS: tuple[How, ...] = ("name", "demonym", "abbreviation", "alternate")
+NAME, DEMONYM, ABBREVIATION, ALTERNATE = range(len(HOWS))
+#: These two are stored as bits by position.
+SORTS = ("country", "admin1", "civil", "ppl", "region", "water", "terrain", "site")
+LANGUAGES = (
+    *("en", "de", "fr", "es", "pt", "it", "nl", "pl", "ru", "fi", "sv", "ar", "zh", "ja", "id"),
+    *("uk", "tr", "ko", "fa", "hi", "vi", "cs", "el", "he", "hu", "ro", "da", "no", "th", "ca"),
+    *("bn", "sw"),
+)
+#: How a name in a text differs from the gazetteer's, closest first.
+VARIANTS = (
+    *("written", "rejoined", "inflected", "clitic", "derived", "code", "shortened", "extended"),
+    *("qualified", "respelt", "transliterated", "part"),
+)
+WRITTEN, REJOINED, INFLECTED, CLITIC, DERIVED, CODE, SHORTENED, EXTENDED = range(8)
+QUALIFIED, RESPELT, TRANSLITERATED, PART = range(8, len(VARIANTS))
+
+PER_DEGREE = 100_000  # about a metre
+SEPARATOR = "\x1f"
+#: Before an ISO 3166 code, which is stored as a name that no text can spell.
+CODE_MARK = "="
+#: The bits of a place's `flags`.
+OWN, AMENDS, IS_CITY, REPLACES = 1, 2, 4, 8
+PLACE_COLUMNS = {
+    **{"lat": "<i4", "lon": "<i4", "population": "<i8", "area": "<f4", "prominence": "u1"},
+    **{"type": "<u4", "division": "<u4", "wikidata": "<u4", "flags": "u1"},
+}
+#: A row for each name of each place, in order of hash. `summary` is of all rows with that hash.
+NAME_COLUMNS = {"hash": "<u8", "row": "<u4", "how": "u1", "languages": "<u4", "summary": "<u2"}
+COLUMNS = {
+    **PLACE_COLUMNS,
+    **NAME_COLUMNS,
+    **{"division_numbers": "<u4", "bucket": "<u4", "prefixes": "u1", "shared": "<u4"},
+}
+STRINGS = ("ids", "names", "divisions", "spellings", "replaced")
+_CHUNK = 500_000
 
 
-@dataclass(frozen=True, slots=True)
-class NamedPlace:
-    """A place and its other names."""
-
-    place: Place
-    alternates: Iterable[str] = ()
-    abbreviations: Iterable[str] = ()
-    demonyms: Iterable[str] = ()
-    languages: Mapping[str, Collection[str]] = field(default_factory=dict)  # by name
-    prominence: int | None = None  # by default, the number of its names
-    iso_codes: Iterable[str] = ()  # "BR" and "BRA", or "BR-PR"
-    amends: bool = False  # it only gives names and prominence, if another entry has its id
+def sort_of(kind: str, feature: str) -> int:
+    """The position in `SORTS`."""
+    if kind == "civil":
+        return 0 if feature.startswith(COUNTRY_FEATURES) else 1 if feature == "ADM1" else 2
+    return SORTS.index("ppl" if kind == "capital" else kind if kind in SORTS else "site")
 
 
-class Name(NamedTuple):
-    """One more name for a place that is given apart. It is dropped if that place never comes."""
-
-    place_id: str
-    text: str
-    how: How
-    language: str
+def weight(population: Ints, prominence: Bytes, how: Bytes, own: NDArray[Any]) -> Floats:
+    """Only orders namesakes, so that the best known can stand for a name."""
+    factor = np.where(how == ALTERNATE, 1, 3) * np.where(own, 1e20, 1)
+    return (population + 100) * (prominence + 1.0) * factor
 
 
-class WikidataId(NamedTuple):
-    place_id: str
-    item: str  # "Q90"
+def division_numbers(country: str, admin1: str, admin2: str, city: str) -> list[int]:
+    """Numbers that are the same in every index. 0 stands for none."""
+    texts = f"{country}/{admin1}", f"{country}/{admin1}/{admin2}", normalise(city)
+    hashes = (zlib.crc32(text.encode()) for text in texts)
+    parts = zip((admin1, admin2, city), hashes, strict=True)
+    return [int.from_bytes(country.encode()[:2]), *(hash if part else 0 for part, hash in parts)]
 
 
-Entry = NamedPlace | Name | WikidataId
-
-
-# Not frozen, which would make each several times as slow to create.
-@dataclass(slots=True, unsafe_hash=True)
-class Match:
-    """A place that a name may mean."""
-
-    place: Place
-    how: How
-    languages: frozenset[str] = frozenset()  # those in which it is known to have this name
-    prominence: int = 0  # how many names the place has in all languages, up to 255
-    variant: str = ""  # how the name differs from the gazetteer's: one of `matching.VARIANTS`
-    similarity: float = 1.0
-
-
-def _stored_id(id: str) -> int | str:
-    return int(id) if id.isascii() and id.isdigit() and id[0] != "0" and len(id) < 19 else id
+def shortened(names: Hashes, bits: int) -> Hashes:
+    return names >> np.uint64(64 - bits) << np.uint64(4) | names & SPACING
 
 
 @cache
-def _languages(bits: int) -> frozenset[str]:
-    return frozenset(language for language, bit in _BITS.items() if bits & bit)
+def languages_of(bits: int) -> frozenset[str]:
+    return frozenset(language for at, language in enumerate(LANGUAGES) if bits >> at & 1)
 
 
-def _keys(entry: NamedPlace) -> set[tuple[str, int, int]]:
-    """Each name's key, how it names the place, and the bit of each of its languages."""
-    groups = ([entry.place.name], entry.demonyms, entry.abbreviations, entry.alternates)
-    keys = {
-        (normalise(name), how, _BITS.get(language, 0))
-        for how, names in enumerate(groups)
-        for name in names
-        for language in entry.languages.get(name) or [""]
-    }
-    alternate = HOWS.index("alternate")
-    keys |= {(key[4:], alternate, bit) for key, _, bit in keys if key.startswith("the ")}
-    return {row for row in keys if row[0]}
+class Strings:
+    """A column of texts, laid out as Arrow's."""
 
+    def __init__(self, data: mmap.mmap | bytes, offsets: mmap.mmap | bytes) -> None:
+        self._data, self._offsets = data, memoryview(offsets).cast("q")
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+        self.array = pa.Array.from_buffers(pa.large_string(), len(self), buffers)
 
-def _rows_of(
-    entry: Entry, types: dict[Any, int], divisions: dict[Any, int]
-) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """The rows that an entry adds, each with its table."""
-    if isinstance(entry, WikidataId):
-        yield "scratch.items", (_stored_id(entry.place_id), int(entry.item[1:]))
-        return
-    if isinstance(entry, Name):
-        if key := normalise(entry.text):
-            how, bit = HOWS.index(entry.how), _BITS.get(entry.language, 0)
-            yield "scratch.names", (key, _stored_id(entry.place_id), how, bit)
-        return
-    p, keys = entry.place, _keys(entry)
-    id = _stored_id(p.id)
-    prominence = min(entry.prominence or len({row[0] for row in keys}), 255)
-    point = round(p.lat * _PER_DEGREE), round(p.lon * _PER_DEGREE)
-    type = types.setdefault((p.kind, p.feature), len(types))
-    parts = p.country, p.admin1, p.admin2, p.admin1_code, p.admin2_code
-    size = int(p.population), p.area_km2, prominence
-    item = int(p.wikidata[1:]) if p.wikidata else None
-    division = divisions.setdefault(parts, len(divisions))
-    table = "scratch.amended" if entry.amends else "places"
-    yield table, (id, p.name, *point, type, division, *size, item)
-    for code in entry.iso_codes:
-        yield "codes", (code, id)
-        yield "codes", (code.rpartition("-")[2], id)
-    for key, how, bit in keys:
-        yield "scratch.names", (key, id, how, bit)
-    # Of a whole GeoNames dump, most places have no people and are not worth the room.
-    # Names in Latin letters are filed by their consonants, and common ones by their ends too.
-    if prominence >= PROMINENT or p.population or (isinstance(id, str) and p.feature != "PPLL"):
-        for key, how, bit in keys:
-            common = prominence >= PROMINENT and (not how or 0 < bit <= _BITS["id"])
-            latin = key.isascii() and (prominence >= PROMINENT or not how)
-            if common or latin:
-                for bucket in buckets(key)[0 if latin else 1 : 3 if common else 1]:
-                    yield "scratch.buckets", (bucket, key)
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
 
-
-def _fill(database: sqlite3.Connection, entries: Iterator[Entry]) -> None:
-    types: dict[Any, int] = {}
-    divisions: dict[Any, int] = {}
-
-    def insert(table: str, rows: list[tuple[Any, ...]]) -> None:
-        if rows:
-            marks = ",".join("?" * len(rows[0]))
-            database.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", rows)
-
-    # Entries that outlive a small batch would set off Python's slowest garbage collections.
-    while batch := list(islice(entries, 100)):
-        tables: dict[str, list[tuple[Any, ...]]] = {}
-        for entry in batch:
-            for table, row in _rows_of(entry, types, divisions):
-                tables.setdefault(table, []).append(row)
-        for table, rows in tables.items():
-            insert(table, rows)
-    insert("types", [(n, *type) for type, n in types.items()])
-    insert("divisions", [(n, *division) for division, n in divisions.items()])
-
-
-def write_index(folder: Path, entries: Iterable[Entry], *, compress: bool = True) -> dict[str, int]:
-    """Index a stream of entries in bounded memory, and count the new places and the names.
-
-    Of entries with one id, the last gives the place and all give their names. A compressed index
-    is a third of the size but is read whole into memory, so it suits a small one.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
-    path, scratch = folder / PLAIN, folder / "scratch.sqlite"
-    for old in (path, scratch, folder / COMPRESSED):
-        old.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            database.executescript(_TABLES)
-            database.execute("ATTACH ? AS scratch", [str(scratch)])
-            database.executescript(_SCRATCH)
-            _fill(database, iter(entries))
-            [(places,)] = database.execute("SELECT count(*) FROM places")
-            database.executescript(_SORT)
-            [(names,)] = database.execute("SELECT count(*) FROM main.names")
-            if compress:
-                database.execute("VACUUM")
-    except sqlite3.OperationalError as error:
-        code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
-        raise OSError(code, str(error), str(path)) from error
-    finally:
-        scratch.unlink(missing_ok=True)
-    if compress:
-        (folder / COMPRESSED).write_bytes(pa.Codec("zstd", 19).compress(path.read_bytes()))
-        path.unlink()
-    return {"places": places, "names": names}
-
-
-def _place(row: tuple[Any, ...]) -> Place:
-    return Place(str(row[0]), row[1], row[2] / _PER_DEGREE, row[3] / _PER_DEGREE, *row[4:14])
-
-
-def _database_file(stream: pa.NativeFile) -> bytearray:
-    """Read into one buffer of the size that SQLite's header gives: a growing one is copied."""
-    header = stream.read(32)
-    file = bytearray(int.from_bytes(header[16:18]) * int.from_bytes(header[28:]))
-    file[:32] = header
-    if stream.readinto(memoryview(file)[32:]) < max(len(file) - 32, 1):
-        raise OSError("it is cut short")
-    return file
+    def __getitem__(self, row: int) -> str:
+        return self._data[self._offsets[row] : self._offsets[row + 1]].decode()
 
 
 class Index:
-    """Reads what `write_index` wrote, and writes nothing."""
+    """Reads what `write_index` wrote, and writes nothing. Places are in order of id."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._lock = threading.Lock()
         try:
-            if (folder / COMPRESSED).exists():
-                self._database = sqlite3.connect(":memory:", check_same_thread=False)
-                with pa.input_stream(folder / COMPRESSED, compression="zstd") as stream:
-                    self._database.deserialize(_database_file(stream))
-            else:
-                # Immutable: no lock is taken, so it may lie on a read-only or shared disk.
-                address = f"{(folder / PLAIN).absolute().as_uri()}?mode=ro&immutable=1"
-                self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
-        except (sqlite3.Error, OSError, MemoryError) as error:
-            raise self._damaged(error) from error
-        self._rows("PRAGMA cache_size = -64000")
-        if (version := self._rows("PRAGMA user_version")[0][0]) > FORMAT:
-            raise InputError(
-                f"{folder}: written in format {version}, and this topolocate reads up to "
-                f"{FORMAT}. Upgrade topolocate."
+            self.manifest = json.loads((folder / MANIFEST).read_bytes())
+            if (version := self.manifest["format"]) > FORMAT:
+                raise InputError(
+                    f"{folder}: written in format {version}, and this topolocate reads up to "
+                    f"{FORMAT}. Upgrade topolocate."
+                )
+            files = {n: _mapped(folder / n, size) for n, size in self.manifest["sizes"].items()}
+            self.columns = {n: np.frombuffer(files[f"{n}.bin"], t) for n, t in COLUMNS.items()}
+            self.ids, self.lines, self.divisions, self._spellings, self.replaced = (
+                Strings(files[f"{name}.utf8"], files[f"{name}.offsets"]) for name in STRINGS
             )
-        self._current = version == FORMAT
-        added = "code1, code2, 'Q' || wikidata, prominence" if self._current else "NULL,NULL,NULL,0"
-        self._places = f"SELECT {_PLACE}, {added} FROM places {_JOINS}"
-        self._tags = "languages" if self._current else "0"
-        self._find = (
-            f"SELECT {_PLACE}, {added}, how, {self._tags} "
-            f"FROM names CROSS JOIN places USING (id) {_JOINS} WHERE key=?"
+        except (OSError, json.JSONDecodeError, UnicodeError, KeyError) as error:
+            raise damaged(folder, error) from error
+        self.types: list[tuple[str, str]] = [tuple(pair) for pair in self.manifest["types"]]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def find(self, names: Hashes, any_spacing: bool = False) -> tuple[Ints, Ints, Ints]:
+        """Which of the names it has, where their rows in the name columns start, and how many."""
+        stored, wanted = self.columns["hash"], shortened(names, self.manifest["bits"])
+        order = np.argsort(wanted)  # in order, the searches share their path through memory
+        low = wanted[order] & ~SPACING if any_spacing else wanted[order]
+        high = low | SPACING if any_spacing else low
+        starts = np.searchsorted(stored, low)
+        inside = np.flatnonzero(starts < len(stored))
+        found = inside[stored[starts[inside]] <= high[inside]]
+        return (
+            order[found],
+            starts[found],
+            stored.searchsorted(high[found], "right") - starts[found],
         )
 
-    def _damaged(self, error: Exception) -> InputError:
-        return InputError(
-            f"{self._folder}: the gazetteer index is missing or damaged ({error}). "
-            "Delete the folder and run again, or reinstall topolocate if it is the embedded one."
-        )
+    def may_begin(self, prefixes: Hashes) -> NDArray[np.bool_]:
+        """True for all that `Keys.prefixes` gives of its names, and by chance for a few more."""
+        bits = self.columns["prefixes"]
+        at = (prefixes >> np.uint64(65 - (len(bits) * 8).bit_length())).astype(np.intp)
+        return (bits[at >> 3] >> (at & 7) & 1).astype(bool)
 
-    def _rows(self, query: str, *values: int | str) -> list[tuple[Any, ...]]:
-        try:
-            with self._lock:
-                return self._database.execute(query, values).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise self._damaged(error) from error
+    def spellings(self, buckets: NDArray[np.uint32]) -> list[list[str]]:
+        """The keys of which `names.buckets` gives each."""
+        starts, ends = (self.columns["bucket"].searchsorted(buckets, s) for s in ("left", "right"))
+        rows = np.where(starts < ends, starts, -1).tolist()
+        return [self._spellings[row].split(SEPARATOR) if row >= 0 else [] for row in rows]
 
-    def find(self, key: str, most: int | None = None) -> list[Match]:
-        """The places that have a name with this key, or the `most` with the most people."""
-        limit = f" ORDER BY population DESC LIMIT {most}" if most else ""
-        return [
-            Match(_place(row), HOWS[row[15]], _languages(row[16]), row[14])
-            for row in self._rows(self._find + limit, key)
-        ]
+    def rows(self, ids: Sequence[str]) -> Ints:
+        """-1 for an id that it lacks."""
+        if len(ids) * 50 < len(self) or len(ids) < 1000:
+            known: Any = self.ids
+            at = [bisect_left(known, id) for id in ids]
+            pairs = zip(at, ids, strict=True)
+            return np.array([n if n < len(self) and known[n] == id else -1 for n, id in pairs], int)
+        encoded = pa.array(ids, pa.large_string()).dictionary_encode()
+        rows = np.full(len(encoded.dictionary) + 1, -1)
+        found = pc.index_in(self.ids.array, encoded.dictionary).fill_null(-1).to_numpy()
+        rows[found] = np.arange(len(self), dtype=np.int32)
+        return rows[encoded.indices.to_numpy()]
 
-    def place(self, id: str) -> Place | None:
-        rows = self._rows(f"{self._places} WHERE id=?", _stored_id(id))
-        return _place(rows[0]) if rows else None
+    def name(self, row: int) -> str:
+        return self.lines[row].partition(SEPARATOR)[0]
+
+    def records(self, rows: Ints) -> list[Place]:
+        names = "lat", "lon", "population", "area", "type", "division", "wikidata", "flags"
+        columns = zip(rows.tolist(), *(self.columns[n][rows].tolist() for n in names), strict=True)
+        places = []
+        for row, lat, lon, population, area, type, division, item, flags in columns:
+            name, parts = self.name(row), self.divisions[division].split(SEPARATOR)
+            country, admin1, admin2, city, code1, code2 = (part or None for part in parts)
+            values: tuple[Any, ...] = (
+                *(lat / PER_DEGREE, lon / PER_DEGREE, *self.types[type], country, admin1, admin2),
+                *(population, float(f"{area:.7g}") if area else None, code1, code2),
+                *(f"Q{item}" if item else None, name if flags & IS_CITY else city),
+            )
+            places.append(Place(self.ids[row], name, *values))
+        return places
 
     def prominence(self, id: str) -> int:
-        rows = self._rows(f"{self._places} WHERE id=?", _stored_id(id))
-        return rows[0][14] if rows else 0
+        [row] = self.rows([id])
+        return int(self.columns["prominence"][row]) if row >= 0 else 0
 
     def places(self) -> Iterator[Place]:
-        """Every place, by id."""
-        last = 0
-        while rows := self._rows(f"{self._places} WHERE id>? ORDER BY id LIMIT 10000", last):
-            yield from map(_place, rows)
-            last = rows[-1][0]
+        for start in range(0, len(self), 10_000):
+            yield from self.records(np.arange(start, min(start + 10_000, len(self))))
+
+    def table(self) -> pa.Table:
+        """Every place, with the fields of `Place` and its prominence."""
+        c = self.columns
+        name = pc.list_element(pc.split_pattern(self.lines.array, SEPARATOR, max_splits=1), 0)
+        table = {"id": self.ids.array, "name": name, "population": c["population"]}
+        table |= {axis: c[axis] / PER_DEGREE for axis in ("lat", "lon")}
+        for at, field in enumerate(("kind", "feature")):
+            table[field] = pa.array([pair[at] for pair in self.types]).take(c["type"])
+        parts = pc.split_pattern(self.divisions.array, SEPARATOR)
+        divisions = "country", "admin1", "admin2", "city", "admin1_code", "admin2_code"
+        for at, field in enumerate(divisions):
+            part = pc.list_element(parts, at)
+            table[field] = pc.if_else(pc.equal(part, ""), None, part).take(c["division"])
+        table["city"] = pc.if_else(c["flags"] & IS_CITY > 0, name, table["city"])
+        table["area_km2"] = pa.array(c["area"].astype(float), mask=c["area"] == 0)
+        items = pa.array(c["wikidata"], mask=c["wikidata"] == 0).cast(pa.string())
+        table["wikidata"] = pc.binary_join_element_wise("Q", items, "")
+        ordered = {field.name: table[field.name] for field in fields(Place)}
+        return pa.table({**ordered, "prominence": c["prominence"]})
 
     def names(self) -> Iterator[tuple[str, str, How, frozenset[str]]]:
         """Every key, with a place's id, how it names that place, and its languages."""
-        query = f"SELECT key, id, how, {self._tags} FROM names WHERE (key, id)>(?,?) LIMIT 10000"
-        last = "", 0
-        while rows := self._rows(query, *last):
-            yield from ((key, str(id), HOWS[how], _languages(bits)) for key, id, how, bits in rows)
-            last = rows[-1][:2]
+        stored = pa.table({name: self.columns[name] for name in NAME_COLUMNS})
+        for start in range(0, len(self), _CHUNK):
+            lines = pc.split_pattern(self.lines.array[start : start + _CHUNK], SEPARATOR)
+            keys = lines.flatten().to_pylist()
+            for at in lines.offsets.to_pylist()[:-1]:
+                keys[at] = keys[at].lower().replace("\n", "?")
+            hashes = [Keys(keys[at : at + 50_000]).hashes() for at in range(0, len(keys), 50_000)]
+            table = {
+                "key": keys,
+                "hash": shortened(np.concatenate(hashes), self.manifest["bits"]),
+                "row": (lines.value_parent_indices().to_numpy() + start).astype(np.uint32),
+            }
+            found = stored.join(pa.table(table), ["hash", "row"], join_type="inner")
+            found = found.sort_by([("row", "ascending"), ("key", "ascending")])
+            columns = (found[name].to_pylist() for name in ("key", "row", "how", "languages"))
+            for key, row, how, bits in zip(*columns, strict=True):
+                yield key, self.ids[row], HOWS[how], languages_of(bits)
 
-    def coded(self, code: str) -> list[Place]:
-        query = f"{self._places} WHERE id IN (SELECT id FROM codes WHERE code=?)"
-        return [_place(row) for row in self._rows(query, code)] if self._current else []
 
-    def division_codes(self) -> dict[tuple[str, str, str | None], tuple[str | None, str | None]]:
-        """The codes of each pair of divisions, by their country and names."""
-        query = "SELECT country, admin1, admin2, code1, code2 FROM divisions WHERE admin1 NOT NULL"
-        return {row[:3]: row[3:] for row in self._rows(query)} if self._current else {}
+def shared_rows(base: Index, extension: Index) -> NDArray[np.uint32]:
+    """The rows of the places that both have: in the base, in order, and in the extension."""
+    if extension.manifest["base"] == base.manifest["fingerprint"]:
+        return extension.columns["shared"].reshape(2, -1)
+    smaller, larger = sorted((base, extension), key=len)
+    rows = larger.rows(smaller.ids.array.to_pylist())
+    same = np.array([np.flatnonzero(rows >= 0), rows[rows >= 0]])[:: 1 if smaller is base else -1]
+    replacing = np.flatnonzero(extension.columns["flags"] & REPLACES)
+    twins = np.array([base.rows(extension.replaced.array.to_pylist()), replacing])
+    pairs = np.hstack([same, twins[:, (twins[0] >= 0) & ~np.isin(twins[1], same[1])]])
+    return pairs[:, np.unique(pairs[0], return_index=True)[1]].astype(np.uint32)
 
-    def known(self, keys: Collection[str]) -> list[str]:
-        """Those of the keys that some place has."""
-        query = f"SELECT DISTINCT key FROM names WHERE key IN ({','.join('?' * len(keys))})"
-        return [key for (key,) in self._rows(query, *keys)]
 
-    def bucket(self, bucket: str) -> list[str]:
-        """The keys of which `names.buckets` gives this."""
-        query = "SELECT keys FROM buckets WHERE bucket=?"
-        rows = self._rows(query, bucket) if self._current else []
-        return rows[0][0].split("\n") if rows else []
+def damaged(folder: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{folder}: the gazetteer index is missing or damaged ({error}). "
+        "Delete the folder and run again, or reinstall topolocate if it is the embedded one."
+    )
 
-    def starting(self, prefix: str, most: int) -> list[str]:
-        query = "SELECT DISTINCT key FROM names WHERE key>=? AND key<? ORDER BY key LIMIT ?"
-        return [key for (key,) in self._rows(query, prefix, prefix + "\U0010ffff", most)]
 
-    def has_prefix(self, prefix: str) -> bool:
-        rows = self._rows("SELECT key FROM names WHERE key>=? ORDER BY key LIMIT 1", prefix)
-        return bool(rows) and rows[0][0].startswith(prefix)
+def _mapped(path: Path, size: int) -> mmap.mmap | bytes:
+    with path.open("rb") as file:
+        if file.seek(0, 2) != size:
+            raise OSError(f"{path.name} does not have {size} bytes")
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    from topolocate.models.gazetteer import build, entries
+
+    return getattr(build if name == "write_index" else entries, name)

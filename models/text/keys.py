@@ -27,6 +27,13 @@ _LETTERS = {
     "œ": "oe",
     "þ": "th",
     "&": " and ",
+    # Persian's forms of two Arabic letters, and the stroke that stretches a word.
+    "\u06cc": "\u064a",
+    "\u06a9": "\u0643",
+    "\u0640": "",
+    # Hindi's dot below is optional, and its two marks of a nasal are used for each other.
+    "\u093c": "",
+    "\u0901": "\u0902",
 }
 
 # Spelled out only beside another word: "Mt Vernon", but "MT" is Montana.

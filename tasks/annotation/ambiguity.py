@@ -8,9 +8,9 @@ from typing import Any
 from topolocate.models.classes.discriminators import has_discriminator
 from topolocate.models.classes.machine_tags import Annotator, MachineTags
 from topolocate.models.classes.namesakes import keep_places
+from topolocate.models.classes.scan import scan
 from topolocate.models.classes.senses import Senses, size
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.scan import scan
 from topolocate.models.geo.geodesy import NEAR_KM, great_circle_km, to_vectors
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Document, Place

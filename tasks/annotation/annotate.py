@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from topolocate.models.classes.machine_tags import Annotator, Method
 from topolocate.models.classes.namesakes import keep_places
+from topolocate.models.classes.scan import scan
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.scan import scan
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Document, Place, Toponym
 from topolocate.tasks.annotation.overrides import read_overrides

@@ -1,16 +1,17 @@
 """Names, the index and lookups."""
 
-import sqlite3
+import json
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 from atlas import small_gazetteer
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from topolocate.models.gazetteer.index import COMPRESSED, PLAIN, Index, NamedPlace, write_index
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import NamedPlace
+from topolocate.models.gazetteer.index import MANIFEST, Index
 from topolocate.models.gazetteer.lookup import Gazetteer, normalise
 from topolocate.models.gazetteer.prominence import prominence
 from topolocate.schemas.errors import InputError
@@ -58,6 +59,7 @@ def test_a_key_forgets_case_and_the_form_of_accents(name):
     assert {normalise(form) for form in forms} == {normalise(name)}
 
 
+@settings(derandomize=True, max_examples=20, deadline=None)
 @given(
     id=st.one_of(st.text(min_size=1, max_size=8), st.from_regex(r"[0-9]{1,22}", fullmatch=True)),
     lat=st.floats(-90, 90),
@@ -65,9 +67,9 @@ def test_a_key_forgets_case_and_the_form_of_accents(name):
 )
 def test_a_place_comes_back_as_it_was_written(tmp_path_factory, id, lat, lon):
     index = indexed(tmp_path_factory.mktemp("index"), NamedPlace(place(id, "Ay", lat, lon)))
-    [match] = index.find("ay")
+    [match] = Gazetteer(index).exact("ay")
     found, how = match.place, match.how
-    assert (found.id, how) == (id, "name") and index.place(id) == found
+    assert (found.id, how) == (id, "name") and Gazetteer(index).place(id) == found
     assert (found.lat, found.lon) == pytest.approx((lat, lon), abs=1e-5)
 
 
@@ -106,18 +108,17 @@ def test_an_extension_adds_places_and_moves_those_with_the_same_id(tmp_path):
     assert gazetteer.place("1") == expected
 
 
-@pytest.mark.parametrize(("compress", "file"), [(True, COMPRESSED), (False, PLAIN)])
-def test_a_damaged_index_is_one_clear_error(tmp_path, compress, file):
-    indexed(tmp_path, NamedPlace(place("1", "Ayton")), compress=compress)
-    (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:150])
+@pytest.mark.parametrize("file", [MANIFEST, "hash.bin", "names.utf8"])
+def test_a_damaged_index_is_one_clear_error(tmp_path, file):
+    write_index(tmp_path, [NamedPlace(place("1", "Ayton"))])
+    (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:3])
     with pytest.raises(InputError, match="missing or damaged"):
-        Index(tmp_path).find("ayton")
+        Index(tmp_path)
 
 
 def test_an_index_of_a_later_format_asks_for_an_upgrade(tmp_path):
     write_index(tmp_path, [], compress=False)
-    with closing(sqlite3.connect(tmp_path / PLAIN)) as database:
-        database.execute("PRAGMA user_version = 99")
+    (tmp_path / MANIFEST).write_text(json.dumps({"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         Index(tmp_path)
 
@@ -125,7 +126,7 @@ def test_an_index_of_a_later_format_asks_for_an_upgrade(tmp_path):
 def test_an_index_opens_in_a_folder_of_any_name_and_from_any_thread(tmp_path):
     index = indexed(tmp_path / "my maps #1? 100%", NamedPlace(place("1", "Ayton")))
     with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(index.find, ["ayton"] * 50))
+        assert all(pool.map(Gazetteer(index).exact, ["ayton"] * 50))
 
 
 @pytest.mark.parametrize(

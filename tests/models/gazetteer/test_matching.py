@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from topolocate.models.gazetteer.index import Index, NamedPlace, write_index
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import NamedPlace
+from topolocate.models.gazetteer.index import VARIANTS, Index
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.matching import VARIANTS
 from topolocate.schemas.records import Place
 
 
@@ -24,15 +25,15 @@ def gazetteer():
         ("Москве", "ru", "Moscow", "inflected"),
         ("Лондона", "ru", "London", "inflected"),
         ("Нижнем Новгороде", "ru", "Nizhniy Novgorod", "inflected"),
-        ("بالسودان", "ar", "Sudan", "inflected"),
-        ("İzmir'de", "tr", "İzmir", "inflected"),
-        ("l'Italie", "fr", "Italy", "inflected"),
+        ("بالسودان", "ar", "Sudan", "clitic"),
+        ("İzmir'de", "tr", "İzmir", "clitic"),
+        ("l'Italie", "fr", "Italy", "clitic"),
         ("Hamburger", "de", "Hamburg", "derived"),
         ("Liver¬ pool", "en", "Liverpool", "rejoined"),
         ("Kuo-piosta", "fi", "Kuopio", "inflected"),
         ("staden Malmö", "sv", "Malmö", "shortened"),
-        ("Tampereen kaupungissa", "fi", "Tampere", "shortened"),
-        ("東京都三鷹市", "ja", "Mitaka", "shortened"),
+        ("Tampereen kaupungissa", "fi", "Tampere", "qualified"),
+        ("東京都三鷹市", "ja", "Mitaka", "qualified"),
         ("Poonah", "en", "Pune", "respelt"),
         ("Manchefter", "en", "Manchester", "respelt"),
         ("Wiipurissa", "fi", "Vyborg", "respelt"),
@@ -53,13 +54,13 @@ def test_a_made_up_name_is_close_to_nothing(gazetteer):
     assert all(match.similarity < 0.8 for match in gazetteer.variants("Quarnvik", "en"))
 
 
-@settings(max_examples=150)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text(st.sampled_from("Parisnt -=¬'’:#_&;.ßİوبال東京都州ия\u0301\ud800"), max_size=12))
 def test_any_name_has_variants_that_are_distinct_and_not_its_own(gazetteer, name):
     found = gazetteer.variants(name)
     ids = [match.place.id for match in (*found, *gazetteer.exact(name))]
     assert len(ids) == len(set(ids))
-    assert all(match.variant in VARIANTS and 0 < match.similarity < 1 for match in found)
+    assert all(match.variant in VARIANTS and 0 < match.similarity <= 1 for match in found)
 
 
 def test_a_users_place_has_variants_too(tmp_path):

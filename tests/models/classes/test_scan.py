@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from topolocate.models.gazetteer.index import Index, NamedPlace, write_index
+from topolocate.models.classes.scan import scan
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import NamedPlace
+from topolocate.models.gazetteer.index import Index
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.scan import scan
 from topolocate.schemas.records import Place
 
 NAMES = {
