@@ -89,7 +89,7 @@ def _respellings(table: Table, queries: Sequence[Query]) -> Iterator[Respelling]
     habits = [
         (query, other, language, OSA.distance(key, other), len(key), probability)
         for query, key, language, matched in queries
-        if not matched and len(key) > 3 and key.count(" ") < 2
+        if not (matched and language == "en") and len(key) > 3 and key.count(" ") < 2
         for other, probability in respell(key).items()
     ]
     rows += [(query, other, RESPELT, n, 1 - n / size, p) for query, other, _, n, size, p in habits]

@@ -30,7 +30,7 @@ _QUALIFIERS = frozenset(
     """north south east west northern southern eastern western northeast northwest southeast
     southwest northeastern northwestern southeastern southwestern central mid upper lower greater
     metro metropolitan downtown upstate mainland area of the co counties territory ter court house
-    courthouse ch station depot junction landing harbor harbour""".split()  # noqa: SIM905
+    courthouse ch station depot junction landing harbor harbour valley post office""".split()  # noqa: SIM905
 )
 #: How English lengthens a name, or spells out its short words.
 _EXTENSIONS = (*(f"{{}} {word}" for word in ("county", "river", "city", "island", "islands")),)
@@ -105,10 +105,10 @@ def _within(
     words = tokens.word.tolist()
     keys, forms = [tokens.keys[w] for w in words], [tokens.forms[w] for w in words]
     shapes, bounds, gaps = tokens.shape.tolist(), tokens.bounds.tolist(), tokens.gap.tolist()
-    columns = tokens.text[matches.first], *matches[:2], *matches[4:7], matches.how
+    columns = tokens.text[matches.first], *matches[:2], *matches[4:7], matches.hows
     name_ends = set(matches.last[matches.last > matches.first].tolist())
     pending, left_over = [], []
-    for text, first, last, variant, probability, name, how in zip(
+    for text, first, last, variant, probability, name, hows in zip(
         *(column.tolist() for column in columns), strict=True
     ):
         sides = range(bounds[text], first), range(last + 1, bounds[text + 1])
@@ -142,9 +142,17 @@ def _within(
         else:
             others = [keys[at] for at in rest]
         small = shapes[first] != t.LOWER and shapes[last] != t.LOWER
-        loose = [(shapes[at] == t.LOWER and small) or keys[at] in _QUALIFIERS for at in rest]
+        loose = [
+            (shapes[at] == t.LOWER and small)
+            or keys[at] in _QUALIFIERS
+            # "Semmering 5", "Frankfurt a. M."
+            or (at > last and (shapes[at] == t.NUMBER or len(keys[at]) == 1 and keys[at].isascii()))
+            for at in rest
+        ]
         own = keys[first] if first == last else ""
-        whole = how != stored.DEMONYM and own not in _QUALIFIERS and own not in generic_words()
+        whole = (
+            hows != 1 << stored.DEMONYM and own not in _QUALIFIERS and own not in generic_words()
+        )
         pending.append((reading._replace(share=share), len(others), loose, whole, size))
         left_over += [(other, languages[text]) for other in others]
     sorts = iter(_generic_sorts([word for word, _ in left_over], [own for _, own in left_over]))
@@ -271,7 +279,14 @@ def find_candidates(
     if respelt:
         close = _best_known(table, found.take(found.variant < QUALIFIED), len(names))
         wanted = [at for at in obscure if close[at] < stored.PROMINENT and not names[at].isdigit()]
-        rows = respellings(table, [(at, keys[at], languages[at], close[at] >= 0) for at in wanted])
+        rows = respellings(
+            table,
+            [
+                (at, key, languages[at], close[at] >= 0)
+                for at in wanted
+                for key in dict.fromkeys([keys[at], normalise(_LINE_END.sub("", names[at]))])
+            ],
+        )
         found = _both(
             found, _candidates(table, [Reading(*row) for row in rows], most=_MOST_OF_A_KEY)
         )
