@@ -1,7 +1,6 @@
 """TEI: the text and placeNames of each document, and where they are among the file's bytes."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -60,20 +59,6 @@ class Transcript:
     #: For each placeName, the byte at which a `ref` would go. None if it has one.
     names: dict[tuple[int, int], int | None] = field(default_factory=dict)
     runs: list[_Run] = field(default_factory=list)
-
-    def bytes_of(self, start: int, end: int, encoding: str) -> tuple[int, int] | None:
-        """Where a span is in the file, if an element can be put around it there."""
-        first, last = (
-            self.runs[bisect_right(self.runs, at, key=lambda run: run.start) - 1]
-            for at in (start, end - 1)
-        )
-        if first.parent is None or first.parent != last.parent or start >= first.end:
-            return None
-        lead, trail = self.text[first.start : start], self.text[end : last.end]
-        return (
-            first.byte_start + len(lead.encode(encoding)),
-            last.byte_end - len(trail.encode(encoding)),
-        )
 
 
 class Transcriber:

@@ -68,7 +68,9 @@ class _Device(PDFPageAggregator):
         self._spans.append((self.cur_item, len(self.cur_item), actual))
 
     def end_tag(self) -> None:
-        container, start, actual = self._spans.pop() if self._spans else (None, 0, None)
+        if not self._spans:
+            return
+        container, start, actual = self._spans.pop()
         if isinstance(actual, bytes) and (glyphs := list(_glyphs(container._objs[start:]))):
             for glyph in glyphs:
                 glyph._text = ""

@@ -64,11 +64,11 @@ def html_text(markup: str, name: str) -> str:
     _prune(body)
     # The library leaves captions and labels out, and runs a summary into its details.
     for element in body.query_selector_all("figure, figcaption, summary, legend, label"):
-        block = tree.create_element("div")
+        block: Any = tree.create_element("div")
         block.append(*list(element.child_nodes))
         element.replace_with(block)
     title = " ".join((tree.title or "").split())
-    headings = (" ".join(heading.text.split()) for heading in body.query_selector_all("h1"))
+    headings = (" ".join((h1.text or "").split()) for h1 in body.query_selector_all("h1"))
     title = "" if any(heading and heading in title for heading in headings) else title
     text = extract_plain_text(tree, list_bullets=False, alt_texts=False).replace("\xad", "")
     lines = (" ".join(line.split()) for line in re.split(r"\n|\t\t", f"{title}\n\n{text}"))

@@ -17,7 +17,7 @@ class Ids:
         self._texts: dict[str, int] = {}  # the hash of each id's text
         self._positions = bytearray()  # which are ids: a million documents take a megabyte
         self._repeats = Counter[str]()
-        self._has_numbers = False
+        self._with_numbers: str | None = None  # the last file that had whole numbers as ids
         self._told: str | None = None
 
     def _is_position(self, doc_id: str) -> bool:
@@ -26,12 +26,13 @@ class Ids:
 
     def distinct(self, document: Document, where: str) -> Document:
         doc_id = given = document.id
-        if document.numbered and self._has_numbers:  # its position would pass for such an id
+        if not document.numbered:
+            self._with_numbers = where if given.isdecimal() else self._with_numbers
+        elif self._with_numbers == where or given in self._texts:  # it would pass for such an id
             doc_id = f"#{given}"
-        elif document.numbered:
+        else:
             self._positions.extend(bytes(int(given) - len(self._positions)) + b"\x01")
             return document
-        self._has_numbers = self._has_numbers or given.isdecimal()
         text, base = hash(document.text), doc_id
         while self._is_position(doc_id) or self._texts.setdefault(doc_id, text) != text:
             self._repeats[base] += 1

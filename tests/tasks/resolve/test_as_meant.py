@@ -114,6 +114,13 @@ def test_ids_tell_documents_apart(tmp_path, caplog, given, expected):
     assert caplog.text.count("is called") == 1
 
 
+def test_ids_are_kept_apart_across_files_only_where_they_meet(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1,Oslo\n3,Bern\n")
+    (tmp_path / "b.csv").write_text("text\nLima\nRome\n")
+    (tmp_path / "c.csv").write_text("id,text\n1,Oslo\n3,Graz\n")
+    assert [doc_id for doc_id, _ in read(tmp_path)[0]] == ["1", "3", "2", "#3", "1", "3#2"]
+
+
 @given(st.lists(st.text("012#", max_size=3)))
 def test_no_two_texts_share_an_id(given):
     ids = Ids()
