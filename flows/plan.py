@@ -88,7 +88,9 @@ def _corpus(workspace: Workspace, name: str, plan: Plan) -> Corpus:
     source = only_file(name, workspace.corpora[name])
     if name.lower() in RESERVED:
         raise InputError(f"{source}: results/{name} is not for a corpus. Rename the file.")
-    return Corpus(name, read_corpus.job(name, source=source), _rasters(workspace, name, plan))
+    encoding = workspace.config.corpus_encodings.get(name.lower())
+    job = read_corpus.job(name, source=source, encoding=encoding)
+    return Corpus(name, job, _rasters(workspace, name, plan))
 
 
 def _rasters(workspace: Workspace, corpus: str, plan: Plan) -> dict[str, Raster]:

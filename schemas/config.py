@@ -11,7 +11,7 @@ from topolocate.schemas.errors import SettingsError
 from topolocate.schemas.formats import FORMATS
 from topolocate.schemas.rasters import RasterSettings
 from topolocate.schemas.request import Folds, Names
-from topolocate.schemas.resolve import ResolveSettings
+from topolocate.schemas.resolve import Encoding, ResolveSettings
 from topolocate.schemas.settings import Nside, Settings, unknown, validate
 
 
@@ -97,6 +97,13 @@ class InboxSettings(ResolveSettings):
         return values
 
 
+class CorpusSettings(Settings):
+    """`[corpora.NAME]`."""
+
+    encoding: Encoding | None = None
+    rasters: Any = {}  # checked as [rasters] is
+
+
 @dataclass(frozen=True)
 class RasterTable:
     file: str | None  # in rasters/; by default, the file with the property's name
@@ -110,6 +117,7 @@ class Config:
     rasters: dict[str, RasterTable]
     corpus_rasters: dict[str, dict[str, RasterTable]]
     experiments: dict[str, dict[str, Any]]
+    corpus_encodings: dict[str, str]  # by the corpus's name in lower case
 
 
 def _table(value: Any, where: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
@@ -149,13 +157,15 @@ def _experiments(tables: Any, file: str) -> dict[str, dict[str, Any]]:
 def parse_config(content: dict[str, Any], file: str) -> Config:
     _table(content, file, ("run", "inbox", "rasters", "corpora", "experiments"))
     corpora = {
-        name: _table(table, f"{file}, [corpora.{name}]", ("rasters",)).get("rasters", {})
+        name: validate(CorpusSettings, _table(table, where), where)
         for name, table in _table(content.get("corpora", {}), f"{file}, [corpora]").items()
+        for where in [f"{file}, [corpora.{name}]"]
     }
     return Config(
         validate(RunSettings, content.get("run", {}), f"{file}, [run]"),
         validate(InboxSettings, content.get("inbox", {}), f"{file}, [inbox]"),
         _rasters(content.get("rasters", {}), file, "rasters"),
-        {name: _rasters(t, file, f"corpora.{name}.rasters") for name, t in corpora.items()},
+        {name: _rasters(t.rasters, file, f"corpora.{name}.rasters") for name, t in corpora.items()},
         _experiments(content.get("experiments", {}), file),
+        {name.lower(): table.encoding for name, table in corpora.items() if table.encoding},
     )

@@ -21,7 +21,7 @@ from topolocate.schemas.request import STAGES, Request
 def init(folder: Path | None, workspace: Path) -> None:
     """Write the starter workspace. Files that are there are kept."""
     folder = folder or workspace
-    light = ["resolve", str(folder / "examples" / "stories.csv")]  # which has no `run`
+    light = ["resolve", str(folder / "inbox")]  # which has no `run`
     step = shlex.join([*(["run"] if find_spec("prefect") else light), "-w", str(folder)])
     say(f"Wrote {len(api.init(folder))} files. Next: topolocate {step}")
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from topolocate.tasks.io.files import printable, stem
+from topolocate.tasks.io.fields import listed
+from topolocate.tasks.io.files import printable, skipped_in, stem
 from topolocate.tasks.io.folders import entries_in
 from topolocate.tasks.io.remote import Remote, remote_entries
 from topolocate.tasks.workspace import Workspace
@@ -37,12 +38,15 @@ class InboxGroup:
         return f"inbox/{printable(first.name)}" + f" and {len(others)} more" * bool(others)
 
 
-def _entries(workspace: Workspace, arriving: frozenset[Path]) -> Iterator[InboxEntry]:
+def _entries(
+    workspace: Workspace, arriving: frozenset[Path], skipped: list[str]
+) -> Iterator[InboxEntry]:
     if url := workspace.config.inbox.source:
-        for name, remote in remote_entries(url).items():
+        for name, remote in remote_entries(url, skipped).items():
             size = remote["files"][name][0] if list(remote["files"]) == [name] else None
             yield InboxEntry(name, name if size is None else stem(Path("/", name)), remote, size)
     else:
+        skipped += [path.name for path in skipped_in(workspace.root / "inbox")]
         for path in entries_in(workspace.root / "inbox"):
             plain = path not in arriving and path.is_file() and os.access(path, os.R_OK)
             yield InboxEntry(path.name, stem(path), path, path.stat().st_size if plain else None)
@@ -63,8 +67,17 @@ def _grouped(entries: list[InboxEntry], small: int) -> Iterator[list[InboxEntry]
         yield group
 
 
-def groups_in(workspace: Workspace, arriving: frozenset[Path]) -> list[InboxGroup]:
-    config, entries = workspace.config.inbox, list(_entries(workspace, arriving))
+def groups_in(
+    workspace: Workspace, arriving: frozenset[Path], notes: list[str]
+) -> list[InboxGroup]:
+    """`notes` gains one that names the files which are passed over."""
+    skipped: list[str] = []
+    config, entries = workspace.config.inbox, list(_entries(workspace, arriving, skipped))
+    if skipped:
+        notes.append(
+            f"{config.source or 'inbox'}: skipped, as hidden files, READMEs, backups or unfinished "
+            f"downloads: {printable(listed(skipped))}. To read one, rename it."
+        )
     # "scan.pdf.txt" and "scan.pdf" may not both give "scan.pdf.jsonl".
     stems, taken = Counter(entry.stem for entry in entries), {entry.name for entry in entries}
     return [

@@ -17,6 +17,8 @@ from topolocate.tasks.resolve.corrections import unmatched
 from topolocate.tasks.resolve.inbox import Cut
 from topolocate.tasks.workspace import Workspace
 
+SHOWN_WARNINGS = 10
+
 
 class Inbox:
     """`writing` guards a change to the results, and makes its failure one of the summary's."""
@@ -33,11 +35,12 @@ class Inbox:
         self.source = workspace.config.inbox.source
         self.jobs = InboxJobs(workspace, gazetteer)
         self.results = InboxResults(workspace, schedule, summary)
-        self.groups = groups_in(workspace, schedule.arriving)
+        self.groups = groups_in(workspace, schedule.arriving, summary.notes)
         #: By its id, each job that writes results, and its files by their published names.
         self._writers: dict[str, tuple[Job, dict[str, Output]]] = {}
         self._shards: dict[str, tuple[Job, int]] = {}  # by its id, each with its documents
         self._corrections: list[str] = []
+        self._warnings: list[str] = []
 
     def run(self) -> bool:
         """Returns whether all was done, so that every shard in use is known."""
@@ -50,6 +53,11 @@ class Inbox:
                 self.results.destination.tidy()
         for group, cut in cuts:
             self._wire(group, cut)
+        self.summary.notes += self._warnings[:SHOWN_WARNINGS]
+        if more := self._warnings[SHOWN_WARNINGS:]:
+            self.summary.notes.append(
+                f"{len(more):,} more such notes are left out. `topolocate resolve` shows them."
+            )
         written = self._resolve()
         if not written or len(cuts) < len(self.groups):
             return False
@@ -78,6 +86,7 @@ class Inbox:
     def _wire(self, group: InboxGroup, cut: Job) -> None:
         made = self._made(cut)
         self._corrections = made["corrections"]
+        self._warnings += [note for tally in made["sources"] for note in tally["warnings"]]
         shards = [self.jobs.shard(group, cut, number) for number in range(len(made["shards"]))]
         for job, shard in zip(shards, made["shards"], strict=True):
             self._shards[job.id] = job, shard["documents"]

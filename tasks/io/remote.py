@@ -67,25 +67,31 @@ def _find(system: Any, root: str) -> dict[str, dict[str, Any]]:
         return {}
 
 
-def remote_files(url: str) -> dict[str, tuple[int, str]]:
-    """The size and version of each file below a URL but the strays, by its relative name."""
+def remote_files(url: str, skipped: list[str] | None = None) -> dict[str, tuple[int, str]]:
+    """The size and version of each file below a URL but the strays, by its relative name.
+
+    `skipped` gains the strays that are not hidden.
+    """
     with reaching(url) as (system, root):
         found = _find(system, root)
     if root in found:
         raise SettingsError(f"{url} is a file. Give the folder that holds it.")
     named = {name.removeprefix(f"{root}/"): info for name, info in sorted(found.items())}
-    return {
+    files = {
         name: state(info)
         for name, info in named.items()
         # A key may hold "//" or "..", and one that ends in "/" stands for a folder.
         if all(part.strip(".") and not is_stray(Path(part)) for part in name.split("/"))
     }
+    if skipped is not None:
+        skipped += [n for n in named if n not in files and not re.search(r"(^|/)(\.[^./]|$)", n)]
+    return files
 
 
-def remote_entries(url: str) -> dict[str, Remote]:
+def remote_entries(url: str, skipped: list[str]) -> dict[str, Remote]:
     """The files and folders directly below a URL."""
     entries: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
-    for name, found in remote_files(url).items():
+    for name, found in remote_files(url, skipped).items():
         entries[name.partition("/")[0]][name] = found
     return {name: Remote(url=f"{url}/{name}", files=files) for name, files in entries.items()}
 

@@ -5,10 +5,12 @@ one is known by its position, which an insertion would change in every later sha
 """
 
 import json
+import logging
 import math
 import shutil
-from collections.abc import Iterator
-from contextlib import nullcontext
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain, groupby
 from operator import itemgetter
@@ -18,7 +20,7 @@ from typing import Any, TypedDict
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Document
 from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
-from topolocate.tasks.engine.progress import progress
+from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.files import printable
 from topolocate.tasks.io.remote import Remote, downloaded
@@ -45,6 +47,7 @@ class SourceTally(TypedDict):
     documents: int
     rejects: int
     reasons: list[str]  # of the first rejects
+    warnings: list[str]  # the first of each kind that its reader gave
 
 
 class ShardTally(TypedDict):
@@ -80,6 +83,26 @@ def _as_text(record: object) -> str | None:
         return None
 
 
+@contextmanager
+def _diverted_warnings(to: Callable[[str], None]) -> Iterator[None]:
+    """The first from each line of code. A step's log is lost on a worker, or once it is cached."""
+    thread, origins = threading.get_ident(), set()
+
+    def passes(record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING or record.thread != thread:
+            return True
+        if (origin := (record.pathname, record.lineno)) not in origins:
+            origins.add(origin)
+            to(record.getMessage())
+        return False
+
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)
+
+
 def _read(
     out: Path,
     number: int,
@@ -107,10 +130,14 @@ def _read(
         def reject(error: InputError) -> None:
             leave_out(str(error).replace(str(path), name), error.record)
 
+        def note(warning: str) -> None:
+            tally["warnings"].append(printable(warning.replace(str(path), name)))
+
         try:
-            for document in pipeline.situated(read_texts(path, reject, settings), {}, reject):
-                tally["documents"] += 1
-                yield document
+            with _diverted_warnings(note):
+                for document in pipeline.situated(read_texts(path, reject, settings), {}, reject):
+                    tally["documents"] += 1
+                    yield document
         except InputError as error:
             reject(error)
 
@@ -131,7 +158,7 @@ def cut_shards(
     corrected = {rule.doc_id for rule in rules}
     cut = Cut(
         shards=[],
-        sources=[SourceTally(documents=0, rejects=0, reasons=[]) for _ in sources],
+        sources=[SourceTally(documents=0, rejects=0, reasons=[], warnings=[]) for _ in sources],
         corrections=[printable(str(rule)) for rule in rules],
         denied=[],
     )

@@ -93,3 +93,13 @@ def test_a_model_named_by_its_result_is_not_changed_by_the_report(workspace):
     drop(workspace, "a.txt", "Lyon")
     assert run(workspace).ok and (workspace / "results/roads/lookup/report.html").exists()
     assert run(workspace).computed == []
+
+
+def test_what_is_not_read_is_named_on_every_run(workspace):
+    drop(workspace, "a.jsonl")
+    (workspace / "inbox/letters").mkdir()
+    for name in ("README.txt", ".DS_Store", "letters/old.bak", "letters/b.txt"):
+        drop(workspace, name)
+    for _ in ("computed", "cached"):
+        own, inner = run(workspace, only="resolve").notes
+        assert "README.txt" in own and "DS_Store" not in own and "old.bak" in inner

@@ -83,6 +83,8 @@ def test_an_inbox_at_a_url_is_resolved_as_a_local_one(url, tmp_path, command):
     first = run(workspace, url)
     [failure] = first.failures
     assert f"{url}/in/old letters/año [1].jsonl, line 3" in failure and shards_done(first) > 8
+    [note] = first.notes
+    assert note.startswith(f"{url}/in: skipped") and "feed.jsonl.part" in note
     reject = json.loads(get(f"{url}/out/rejects/old letters.jsonl"))
     assert reject == {"reason": failure, "record": "{oops"}
     assert len(get(f"{url}/out/old letters.jsonl").splitlines()) == 4

@@ -1,5 +1,6 @@
 """What a run does again, and what it leaves alone."""
 
+import json
 import shutil
 
 import pytest
@@ -222,3 +223,11 @@ def test_a_file_renamed_while_the_run_waits_holds_back_no_other(workspace, monke
     opened = Workspace.open(workspace)
     monkeypatch.setattr("time.sleep", lambda _: path.exists() and path.rename(f"{path}.part"))
     assert opened.arriving(wait=True) == {path}
+
+
+def test_a_corpus_is_read_in_the_encoding_that_it_is_given(workspace):
+    text = json.dumps(records()[0] | {"id": "Zürich"}, ensure_ascii=False)
+    (workspace / "corpora/roads.jsonl").write_bytes(text.encode("cp1252"))
+    assert "encoding" in run(workspace, until="read").failures[0]
+    configure(workspace, tables='[corpora.Roads]\nencoding = "cp1252"')
+    assert run(workspace, until="read").ok
