@@ -228,6 +228,6 @@ def test_a_file_renamed_while_the_run_waits_holds_back_no_other(workspace, monke
 def test_a_corpus_is_read_in_the_encoding_that_it_is_given(workspace):
     text = json.dumps(records()[0] | {"id": "Zürich"}, ensure_ascii=False)
     (workspace / "corpora/roads.jsonl").write_bytes(text.encode("cp1252"))
-    assert "encoding" in run(workspace, until="read").failures[0]
+    assert "encoding" in topolocate.run(workspace, until="read", prefect=False).failures[0]
     configure(workspace, tables='[corpora.Roads]\nencoding = "cp1252"')
     assert run(workspace, until="read").ok
