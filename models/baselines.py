@@ -12,22 +12,25 @@ from topolocate.models.geo.geodesy import NEAR_KM, cosine_within, to_vectors
 from topolocate.schemas.records import Document, Prediction, Toponym
 
 
-class Location(NamedTuple):
+class Guess(NamedTuple):
     lat: float
     lon: float
     confidence: float
 
 
-def _commonest(points: Counter[tuple[float, float]]) -> Location:
+Location = Guess
+
+
+def _commonest(points: Counter[tuple[float, float]]) -> Guess:
     best = points.most_common(1)[0][0]
     near = to_vectors(*np.array(list(points)).T) @ to_vectors(*best) >= cosine_within(NEAR_KM)
-    return Location(*best, float(np.average(near, weights=list(points.values()))))
+    return Guess(*best, float(np.average(near, weights=list(points.values()))))
 
 
 @dataclass(frozen=True)
 class Lookup:
-    names: dict[str, Location]  # by lower-cased name
-    default: Location  # the commonest location of all
+    names: dict[str, Guess]  # by lower-cased name
+    default: Guess  # the commonest location of all
 
     @classmethod
     def fit(cls, documents: Iterable[Document]) -> "Lookup":

@@ -20,6 +20,8 @@ _SHORTEST_STEM = 2
 #: By ending: each that it may be in place of, with how probable that is.
 Rules = dict[str, dict[str, float]]
 
+#: The rules for an unknown language are few, but those of other scripts cost Latin words nothing.
+_OWN_SCRIPTS = ["ru", "uk", "el", "ar"]
 #: Endings are learned from dictionaries. These few clitics are in none: Korean's particles,
 #: Bengali's case markers, and Hebrew's prefixes beyond those of the stored table.
 _ENCLITICS = """
@@ -28,17 +30,19 @@ _ENCLITICS = """
     과의 와는 과는 이나 나 이며 이다 입니다 인 이란 이라는 라는 마저 조차
     র ের তে ে য় য়ে য়ের কে েও তেও েই সহ""".split()  # noqa: SIM905
 _PROCLITICS = "ה כ ש ול ומ וה שב של שמ מה כשב לכ".split()  # noqa: SIM905
-#: And these endings make adjectives in Persian, Hindi and Bengali.
-_ADJECTIVES = ("ی", "یی", "ایی", "ी", "ीय", "ী", "ীয়")
+#: And these endings make adjectives in Persian, Hebrew, Hindi and Bengali.
+_ADJECTIVES = ("ی", "یی", "ایی", "ای", "י", "ית", "ים", "ी", "ीय", "ী", "ীয়")
 #: A dictionary gives an adjective as masculine, but in a name it agrees with its noun.
 _AGREEING = {
     "ru": {"ой ую": "ая", "ей юю": "яя", "ого ому ом ым": "ое", "его ему ем им": "ий"}
     | {"ых ым ыми": "ые", "их им ими": "ие"},
     "uk": {"ої ій ою": "а", "ого ому им": "е", "их ими": "і"},
     "pl": {"iej ej": "a", "ych ymi ego ym": "e", "ich imi iego im": "ie"},
+    "el": {"ο": "ος"},
 }
-#: The endings of Korean divisions and towns, which a name can do without.
+#: Korean's and Thai's words for divisions and towns, of which the gazetteer has too few examples.
 _KOREAN_GENERIC = "시 군 구 도 주 성 현 읍 면 동 리 특별시 광역시".split()  # noqa: SIM905
+_THAI_GENERIC = "จ อ ต จังหวัด อำเภอ ตำบล กรุง นคร เมือง ประเทศ รัฐ".split()  # noqa: SIM905
 
 
 class Forms(NamedTuple):
@@ -98,7 +102,8 @@ def _endings() -> _Changes:
         (number, old, new, variant, probability, 0)
         for sort, variant in (("inflection", INFLECTED), ("derivation", DERIVED))
         for number, language in enumerate(tables["inflection"])
-        for old, bases in tables[sort][language].items()
+        for source in [language] + _OWN_SCRIPTS * (not language)
+        for old, bases in tables[sort][source].items()
         for new, probability in bases.items()
     ]
     rules += [
@@ -109,6 +114,12 @@ def _endings() -> _Changes:
         for old in endings.split()
     ]
     listed = [(normalise(clitic), "", CLITIC, 1.0, len(clitic)) for clitic in _ENCLITICS]
+    listed += [
+        (normalise(generic + particle), "", CLITIC, 0.5, len(particle))
+        for generic in _KOREAN_GENERIC
+        for particle in ("", *_ENCLITICS)
+        if particle >= "가" or not particle
+    ]
     listed += [(normalise(ending), "", DERIVED, 0.5, 0) for ending in _ADJECTIVES]
     languages = range(len(tables["inflection"]))
     return _changes(rules + [(number, *rule) for number in languages for rule in listed])
@@ -183,5 +194,8 @@ def without_clitics(key: str) -> list[str]:
 @cache
 def generic_words() -> dict[str, list[str]]:
     """Words such as "provincia" and 省 that a name can do without, and the kinds that have each."""
-    words = dict.fromkeys(_KOREAN_GENERIC, ["civil", "ppl", "capital"]) | _tables()["generic"]
+    words = (
+        dict.fromkeys(_KOREAN_GENERIC + _THAI_GENERIC, ["civil", "ppl", "capital"])
+        | _tables()["generic"]
+    )
     return {normalise(word): kinds for word, kinds in words.items()}

@@ -131,6 +131,7 @@ class Table:
             moved = new["flags"] & stored.AMENDS == 0
             taken = {name: c[name][at] == 0 for name in _FILLED} | {"lat": moved, "lon": moved}
             taken["population"] = (moved & (new["population"] > 0)) | (c["population"][at] == 0)
+            taken["city"] &= c["flags"][at] & stored.IS_CITY == 0
             taken["type"] = new["flags"] & stored.REPLACES > 0
             taken["prominence"] = new["prominence"] > c["prominence"][at]
             for name, column in c.items():
