@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from topolocate import text_commands, workspace_commands
+from topolocate import geocode_command, text_commands, workspace_commands
 from topolocate.console import say, show_logs, use_utf8
 from topolocate.schemas.errors import SettingsError, TopolocateError, needs
 from topolocate.schemas.version import VERSION
@@ -37,7 +37,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS],
+    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS, geocode_command.geocode],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)

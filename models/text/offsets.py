@@ -57,7 +57,7 @@ _LAST += r"|l?este|est|oeste|ouest|ovest"
 _FIRST = r"north|south|east|west|nor[dt]?e?|s[uü][dlr]?|l?este?|oeste|ouest|ost|l?[eé]s|o[eé]s"
 _BEARING = (
     rf"(?:(?:(?:{_FIRST})(?: by |[-/ ]{{0,2}})){{0,2}}(?:{_LAST})(?:wards?)?\b"
-    r"|(?-i:[NSEWOL](?:[.-]?[NSEWO]){0,2}(?![\w'’])\.?"
+    r"|(?-i:[NSEWOL](?:[.-]?[NSEWO]){0,2}(?![\w'’])(?:\.(?= \S|,))?"
     r"|(?:[nsw]|[nsew]?[ns][ew]|e(?= of))\b(?<!se)(?<!ne)\.?|[ns]e(?= of)))"
 )
 _DIGITS = r"(?:\d{1,2} )?\d/\d{1,2}|\d{1,3}(?:,\d{3})+|\d{1,4}(?:[.,]\d{1,3}|[¼½¾])?|\.\d{1,2}"

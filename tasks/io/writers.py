@@ -1,4 +1,4 @@
-"""Write rows of any schema as JSONL, CSV, GeoJSON, Parquet, xlsx or GeoPackage.
+"""Write rows of any schema as JSONL, CSV, GeoJSON, Parquet, xlsx, GeoPackage or Darwin Core.
 
 A column that is declared as text may hold a user's values of other types. A format with types
 gives it the one type that they share, if they do.
@@ -23,8 +23,9 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from topolocate.schemas.errors import needs
+from topolocate.schemas.errors import SettingsError, needs
 from topolocate.schemas.tables import ANSWERS
+from topolocate.tasks.io.darwin_core import TERMS, georeference
 from topolocate.tasks.io.store import batched
 
 log = logging.getLogger("topolocate")
@@ -91,6 +92,28 @@ def _csv(schema: pa.Schema, groups: Groups, target: BinaryIO) -> None:
         csv.writer(lines).writerows([cell(name, row.get(name)) for name in names] for row in rows)
         target.write(lines.getvalue().encode())
         target.flush()
+
+
+def _dwc(schema: pa.Schema, groups: Groups, target: BinaryIO) -> None:
+    """The record's id, its georeference, and then the columns of `top`, `areas` and `keep`."""
+    if "doc_id" not in schema.names:
+        raise SettingsError(
+            "dwc holds a georeference for each record, and no counts. Write those as csv."
+        )
+    own = {*ANSWERS.names, "toponyms", "relation", "site"}
+    id = (schema.metadata or {}).get(b"topolocate.id", b"id").decode()
+    others = {
+        f"input_{name}" if name in (id, *TERMS) else name: name
+        for name in schema.names
+        if name not in own
+    }
+
+    def record(row: Row) -> Row:
+        kept = {name: row.get(column) for name, column in others.items()}
+        return {id: row["doc_id"], **georeference(row), **kept}
+
+    names = pa.schema([(name, pa.string()) for name in (id, *TERMS, *others)])
+    _csv(names, (list(map(record, rows)) for rows in groups), target)
 
 
 def _point(row: Row) -> list[float] | None:
@@ -248,4 +271,5 @@ WRITERS: dict[str, Callable[[pa.Schema, Groups, BinaryIO], None]] = {
     "parquet": _parquet,
     "xlsx": _xlsx,
     "gpkg": _gpkg,
+    "dwc": _dwc,
 }

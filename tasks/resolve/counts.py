@@ -1,72 +1,84 @@
-"""Count documents and mentions by country, division or place."""
+"""Count documents and mentions by country, division, place or a user's own polygon."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from topolocate.models.focus import division_of
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.schemas.records import Place, Prediction, Toponym
+from topolocate.models.locations.focus import division_of
+from topolocate.models.locations.location import is_known
+from topolocate.schemas.records import Document, Prediction
+from topolocate.schemas.resolve import AnswerSettings
 from topolocate.tasks.engine.progress import log
-from topolocate.tasks.resolve.entries import by_code, located
+from topolocate.tasks.resolve.entries import division_around, located
+from topolocate.tasks.resolve.locations import divisions_at, extent_of, focus_of
+
+if TYPE_CHECKING:
+    from topolocate.tasks.gazetteers.polygons import Polygons
 
 _DEPTHS = {"country": 1, "admin1": 2, "admin2": 3}
+_NOWHERE = Prediction("", 0, 0, "")
 
 
 @dataclass
 class Total:
+    key: Hashable  # by area, the polygon's position in its file
     place: Prediction  # only its place columns count
     documents: int = 0
     mentions: int = 0
 
 
-def division_around(answer: Prediction, depth: int, gazetteer: Gazetteer) -> Prediction:
-    """The answer's country (1) or division (2, 3). One with no entry has the answer's point."""
-    division = division_of(answer)[:depth]
-    code = (answer.country, answer.admin1_code, None)[depth - 1]
-    named = (match.place for match in gazetteer.lookup(division[-1]))
-    entry = by_code(code or "", gazetteer) or next(
-        (p for p in named if p.division == division), None
-    )
-    if entry is None:
-        assert answer.lat is not None and answer.lon is not None
-        feature = ("PCL", "ADM1", "ADM2")[depth - 1]
-        entry = Place("", division[-1], answer.lat, answer.lon, "civil", feature, division[0])
-    if depth > 1:
-        entry = replace(
-            entry, admin1=division[1], admin1_code=answer.admin1_code or entry.admin1_code
-        )
-    if depth > 2:
-        entry = replace(
-            entry, admin2=division[2], admin2_code=answer.admin2_code or entry.admin2_code
-        )
-    return Prediction.of("", Toponym(0, 0, ""), entry)
-
-
 def _key(answer: Prediction, by: str) -> Hashable:
-    """Empty if the answer lies in no single area of that level."""
+    """None if the answer is an estimate, or lies in no single area of that level."""
+    if not is_known(answer):
+        return None
     if by == "place":
         return answer.place_id or (answer.lat, answer.lon)
     division = division_of(answer)[: _DEPTHS[by]]
-    return division if len(division) == _DEPTHS[by] else ()
+    return division if len(division) == _DEPTHS[by] else None
 
 
-def count(documents: Iterable[list[Prediction]], by: str, gazetteer: Gazetteer) -> list[Total]:
+def _counted(
+    document: Document, answers: list[Prediction], settings: AnswerSettings, gazetteer: Gazetteer
+) -> list[Prediction]:
+    if settings.count == "toponym":
+        return [located(answer, gazetteer) for answer in answers]
+    found = focus_of(document, answers, gazetteer)
+    if not found or (found[0].confidence or 0) < settings.min_confidence:
+        return [_NOWHERE]
+    if settings.by == "area":
+        return [extent_of(found[0])]
+    if settings.by == "place":
+        return [found[0].place or _NOWHERE]
+    return [divisions_at(found[0], gazetteer)]
+
+
+def count(
+    results: Iterable[tuple[Document, list[Prediction]]],
+    settings: AnswerSettings,
+    gazetteer: Gazetteer,
+    polygons: "Polygons | None" = None,
+) -> list[Total]:
     """Most documents first. A town counts for its divisions and its country."""
     totals: dict[Hashable, Total] = {}
-    left_out = 0
-    for answers in documents:
-        seen = set()
-        for answer in (located(answer, gazetteer) for answer in answers):
-            key = answer.lat is not None and answer.method != "context" and _key(answer, by)
-            if not key:
+    by, left_out = settings.by, 0
+    for result in results:
+        answers, seen = _counted(*result, settings, gazetteer), set()
+        in_polygons = (
+            polygons is not None and by == "area" and answers and polygons.holding(answers)
+        )
+        keys = in_polygons or [_key(answer, by) for answer in answers]
+        for answer, key in zip(answers, keys, strict=True):
+            if key is None:
                 left_out += 1
                 continue
             if key not in totals:
                 depth = _DEPTHS.get(by)
-                totals[key] = Total(division_around(answer, depth, gazetteer) if depth else answer)
+                place = division_around(answer, depth, gazetteer) if depth else answer
+                totals[key] = Total(key, place)
             totals[key].mentions += 1
             totals[key].documents += key not in seen
             seen.add(key)
     if left_out:
-        log.info("%d toponyms have no single %s, and are not counted.", left_out, by)
+        log.info("%d %ss have no single %s, and are not counted.", left_out, settings.count, by)
     return sorted(totals.values(), key=lambda total: (-total.documents, -total.mentions))

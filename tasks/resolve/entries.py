@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from topolocate.models.gazetteer.lookup import Gazetteer, Match, normalise
-from topolocate.schemas.records import CLASSES, Place, Prediction
+from topolocate.models.locations.focus import division_of
+from topolocate.schemas.records import CLASSES, Place, Prediction, Toponym
 
 _ISO_CODE = re.compile(r"[A-Z]{2}([A-Z]|-[A-Z0-9]{1,3})?")
 _MAX_PARTS = 5  # of "Salem, Roanoke County, Virginia, US"
@@ -80,3 +81,26 @@ def located(answer: Prediction, gazetteer: Gazetteer) -> Prediction:
     return replace(
         answer, country=entry.country, admin1=entry.admin1, admin1_code=entry.admin1_code
     )
+
+
+def division_around(answer: Prediction, depth: int, gazetteer: Gazetteer) -> Prediction:
+    """The answer's country (1) or division (2, 3). One with no entry has the answer's point."""
+    division = division_of(answer)[:depth]
+    code = (answer.country, answer.admin1_code, None)[depth - 1]
+    named = (match.place for match in gazetteer.lookup(division[-1]))
+    entry = by_code(code or "", gazetteer) or next(
+        (p for p in named if p.division == division), None
+    )
+    if entry is None:
+        assert answer.lat is not None and answer.lon is not None
+        feature = ("PCL", "ADM1", "ADM2")[depth - 1]
+        entry = Place("", division[-1], answer.lat, answer.lon, "civil", feature, division[0])
+    if depth > 1:
+        entry = replace(
+            entry, admin1=division[1], admin1_code=answer.admin1_code or entry.admin1_code
+        )
+    if depth > 2:
+        entry = replace(
+            entry, admin2=division[2], admin2_code=answer.admin2_code or entry.admin2_code
+        )
+    return Prediction.of("", Toponym(0, 0, ""), entry)

@@ -94,7 +94,7 @@ def test_a_kept_column_never_hides_an_answer(resolver):
     "flags, message",
     [
         (["--by", "country", "--keep", "a"], "not for counts"),
-        (["--by", "document", "--format", "html"], "no rows by document"),
+        (["--by", "document", "--format", "tei"], "no rows by document"),
         (["--min-confidence", "80"], "min_confidence"),
         (["--mention", "person"], "demonym"),
         (["--top", "0"], "top"),

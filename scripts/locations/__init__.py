@@ -1,0 +1,1 @@
+"""What scripts/build_locations.py fits, and on what."""
