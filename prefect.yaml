@@ -1,5 +1,5 @@
 # From the workspace's folder:  prefect --no-prompt deploy --all --prefect-file <this file>
-# See docs/operation.md.
+# See docs/workspace.md.
 name: topolocate
 
 pull:

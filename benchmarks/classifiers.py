@@ -1,4 +1,4 @@
-"""The tables of docs/unlabelled.md: machine labels, and the class learners trained on them.
+"""The tables of docs/results.md: machine labels, and the class learners trained on them.
 
 python benchmarks/classifiers.py reuters.jsonl lgl.xml trnews.xml [--tables labels transfer]
 

@@ -118,6 +118,22 @@ class Resolver:
         names = dict.fromkeys([*table.schema.names, *(name for row in rows for name in row)])
         return pandas.DataFrame(rows, labels, list(names)).astype(numbers)
 
+    def geocode(
+        self,
+        texts: "pandas.DataFrame | Text | Iterable[Text]",
+        *,
+        on_error: OnError | None = None,
+        jobs: int = 1,
+        **options: Unpack[Options],
+    ) -> list[Row]:
+        """The rows that `topolocate geocode` writes: one for each text, which is one location.
+
+        A bad one raises InputError, or goes to `on_error` and gets a row with no point.
+        """
+        from topolocate.tasks.resolve.strings import geocode_rows
+
+        return geocode_rows(self._pipeline, texts, self._settings(options), on_error, jobs)
+
     def lookup(
         self, name: str, *, within: Where | None = None, top: int | None = None
     ) -> list[Row]:

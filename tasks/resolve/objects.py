@@ -28,7 +28,7 @@ def many(texts: Any) -> Iterable[Any]:
     return texts
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float) and value != value
     return value is None or is_nan or type(value).__name__ == "NAType"
 
@@ -39,7 +39,7 @@ def document_of(
     """A missing value is an empty text. One with no id is known by its label, else its position."""
     if isinstance(text, Document):
         return text
-    text = "" if _is_missing(text) else text
+    text = "" if is_missing(text) else text
     record = {"text": text} if isinstance(text, str) else text
     document = from_record(record, position, settings)
     has_id = settings.id_column or "id" in match_headers(list(map(str, record)), USUAL)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.locations.joint import resolve_together
 from topolocate.models.recognition.recogniser import Recogniser
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Area, Document, Prediction, Toponym
@@ -232,8 +233,13 @@ class Pipeline:
         # Users' ids may repeat, and models may tell documents apart by id.
         numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
         answers = iter(self.model.predict(numbered, explain))
-        settled = [[self._settle(d, t, next(answers)) for t in d.toponyms or ()] for d in marked]
-        return list(zip(marked, settled, strict=True)), used
+        results = []
+        for given, document in zip(batch, marked, strict=True):
+            own = [next(answers) for _ in document.toponyms or ()]
+            document, own = resolve_together(document, own, given.toponyms is None, self.gazetteer)
+            settle = partial(self._settle, document)
+            results.append((document, list(map(settle, document.toponyms or (), own))))
+        return results, used
 
     def _settle(self, document: Document, toponym: Toponym, answer: Prediction) -> Prediction:
         """What holds for a model of any family: a correction first, and then `within`."""

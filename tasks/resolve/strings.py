@@ -20,8 +20,7 @@ from topolocate.tasks.io.files import fail
 from topolocate.tasks.resolve.context import Groups
 from topolocate.tasks.resolve.corrections import Corrections, Scope
 from topolocate.tasks.resolve.locations import at_coordinates
-from topolocate.tasks.resolve.objects import _is_missing as is_missing
-from topolocate.tasks.resolve.objects import many
+from topolocate.tasks.resolve.objects import is_missing, many
 from topolocate.tasks.resolve.pipeline import Pipeline
 from topolocate.tasks.resolve.repeats import counted_warnings
 from topolocate.tasks.resolve.rows import (
