@@ -1,6 +1,5 @@
 """What the options of `resolve` are worth.
 
-python benchmarks/options.py focus reuters21578.jsonl.gz [--development]
 python benchmarks/options.py knowledge lgl.xml --model MODEL_TRAINED_WITHOUT_LGL
 python benchmarks/options.py corrections topres19th-en.jsonl.xz
 python benchmarks/options.py service reuters21578.jsonl.gz
@@ -16,7 +15,6 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -25,63 +23,16 @@ import psutil
 from defusedxml import ElementTree
 
 import topolocate
-from topolocate.models.focus import is_stateless
 from topolocate.models.geo.geodesy import NEAR_KM, geodesic_km
-from topolocate.schemas.records import Document, Toponym
+from topolocate.schemas.records import Toponym
 from topolocate.tasks.corpora.read import iter_corpus
-from topolocate.tasks.resolve.entries import located
-from topolocate.tasks.resolve.pipeline import DEFAULTS
-from topolocate.tasks.resolve.rows import table
 
 COMMAND = [sys.executable, "-m", "topolocate"]
-#: For these labels of 1987, today's country counts as well as the past state.
-PAST = {"ussr": "RU", "west-germany": "DE", "east-germany": "DE", "yemen-arab-republic": "YE"}
 
 
 def stories(path: Path) -> list[dict[str, Any]]:
     with gzip.open(path, "rt") as lines:
         return list(map(json.loads, lines))
-
-
-def focus(arguments: argparse.Namespace) -> None:
-    """Stories whose id is a multiple of 5 are for development, and the rest for the score."""
-    resolver = topolocate.load(arguments.model)
-    chosen = [
-        story
-        for story in stories(arguments.file)
-        if len(story["places"]) == 1
-        and story["places"] != ["usa"]
-        and (int(story["id"]) % 5 == 0) == arguments.development
-    ]
-    chosen = random.Random(0).sample(chosen, min(arguments.limit, len(chosen)))
-    texts = [Document(s["id"], f"{s['title']}\n\n{s['text']}") for s in chosen]
-    pipeline = resolver._pipeline
-    results = list(pipeline.results(texts))
-    rows = table(results, DEFAULTS.model_copy(update={"by": "document"}), pipeline.gazetteer).groups
-    right: Counter[str] = Counter()
-    bands, unknown = defaultdict(list), set()
-    for story, (_, answers), (row,) in zip(chosen, results, rows, strict=True):
-        (label,) = story["places"]
-        entry = resolver.lookup(label.replace("-", " "))[:1]
-        codes = {PAST.get(label), *(e["country"] or e["place_id"] for e in entry)} - {None}
-        unknown.update([] if codes else [label])
-        placed = [located(a, pipeline.gazetteer) for a in answers if a.method != "context"]
-        places = [(a.place_id, a.country or a.place_id) for a in placed]
-        countries = [a.country or a.place_id for a in placed if not is_stateless(a)]
-        hit = (row["country"] or row["place_id"]) in codes
-        right["focus"] += hit
-        right["most-mentioned country"] += mode(countries or [None]) in codes
-        right["most-mentioned place"] += bool(places) and mode(places)[1] in codes
-        right["first country"] += bool(countries) and countries[0] in codes
-        right["any place (the ceiling)"] += bool(codes & set(countries))
-        right["stories with no place"] += row["lat"] is None
-        if row["lat"] is not None:
-            bands[int(min(row["confidence"], 0.99) * 4)].append(hit)
-    print(f"Labels that the gazetteer lacks, all misses: {sorted(unknown)}")
-    for rule, count in right.items():
-        print(f"{rule:26}{100 * count / len(chosen):.1f} of {len(chosen)}")
-    for band, hits in sorted(bands.items()):
-        print(f"confidence from {band / 4:.2f}: {100 * sum(hits) / len(hits):.1f} of {len(hits)}")
 
 
 Key = tuple[str, int]
@@ -213,14 +164,13 @@ def service(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (focus, knowledge, corrections, service)}
+    parts = {part.__name__: part for part in (knowledge, corrections, service)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("file", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--limit", type=int, default=1000, help="stories")
     parser.add_argument("--draws", type=int, default=5, help="of twenty corrections")
-    parser.add_argument("--development", action="store_true")
     arguments = parser.parse_args()
     parts[arguments.part](arguments)
 

@@ -18,9 +18,6 @@ class Guess(NamedTuple):
     confidence: float
 
 
-Location = Guess
-
-
 def _commonest(points: Counter[tuple[float, float]]) -> Guess:
     best = points.most_common(1)[0][0]
     near = to_vectors(*np.array(list(points)).T) @ to_vectors(*best) >= cosine_within(NEAR_KM)

@@ -20,6 +20,7 @@ from topolocate.tasks.evaluation.scoring import (
     recognition,
     scored_rows,
 )
+from topolocate.tasks.evaluation.spots import compare_spots, gold_spots
 
 
 def _scope(
@@ -41,6 +42,8 @@ def compare(
     predictions: Predictions, gold: Path, *, split: str | None, fold: int | None
 ) -> dict[str, Any]:
     """A corpus with no coordinates is scored on recognition alone."""
+    if (spots := gold_spots(gold)) is not None:
+        return compare_spots(predictions, spots, split, fold)
     by_document: dict[str, list[Prediction]] = defaultdict(list)
     for prediction in read_predictions(predictions):
         by_document[prediction.doc_id].append(prediction)

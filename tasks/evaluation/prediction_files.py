@@ -29,7 +29,7 @@ def _predicted(*names: str) -> tuple[str, ...]:
 
 
 _COLUMNS: Columns = {
-    "doc_id": ("document_id", "id"),
+    "doc_id": ("document_id", "id", "occurrenceID"),
     "start": TOPONYM["start"],
     "end": TOPONYM["end"],
     "pred_lat": _predicted("lat", "latitude"),
@@ -40,6 +40,10 @@ _COLUMNS: Columns = {
     "confidence": (),
     "kind": (),
     "place_id": (),
+    # Of a document's one spot.
+    "uncertainty_km": (),
+    "uncertainty_m": ("coordinateUncertaintyInMeters",),
+    "site": (),
 }
 _REQUIRED = ("doc_id", "start", "end", "lat", "lon")
 #: The apostrophe that `resolve --format csv` puts before what a spreadsheet would run.
@@ -54,8 +58,8 @@ def _from_parquet(path: Path) -> Iterator[Record]:
         raise damaged(str(path), error) from error
 
 
-def _from_csv(path: Path) -> Iterator[Record]:
-    for record in read_records(path, _COLUMNS, _REQUIRED[:3]):
+def _from_csv(path: Path, required: tuple[str, ...]) -> Iterator[Record]:
+    for record in read_records(path, _COLUMNS, required):
         yield replace(record, values={k: _GUARD.sub("", v) for k, v in record.values.items()})
 
 
@@ -110,14 +114,14 @@ def _prediction(record: Record) -> Prediction:
     )
 
 
-def _from_file(path: Path) -> Iterator[Record]:
+def _from_file(path: Path, required: tuple[str, ...]) -> Iterator[Record]:
     start = read_head(path)
     head = start.decode("utf-8-sig", errors="replace")
     if start.startswith(b"PAR1"):
         return _from_parquet(path)
     if starts_as_json(head) or suffix(path) in (".jsonl", ".ndjson", ".json", ".geojson"):
         return _from_json(path, head)
-    return _from_csv(path)
+    return _from_csv(path, required)
 
 
 def _from_rows(rows: Any) -> Iterator[Record]:
@@ -131,9 +135,11 @@ def _from_rows(rows: Any) -> Iterator[Record]:
         yield Record.of_object(f"predictions, row {number}", row, _COLUMNS)
 
 
-def read_predictions(source: Predictions) -> Iterator[Prediction]:
-    """Rows of doc_id, start, end, lat, lon, and perhaps text, confidence, place_id and kind."""
-    records = list(_from_file(source) if isinstance(source, Path) else _from_rows(source))
+def prediction_records(
+    source: Predictions, required: tuple[str, ...] = ("doc_id",)
+) -> list[Record]:
+    """The rows, with the predicted point as lat and lon."""
+    records = list(_from_file(source, required) if isinstance(source, Path) else _from_rows(source))
     # Some writers leave out null keys, so it is the whole source that has a column or lacks it.
     if any(record.has("pred_lat") or record.has("pred_lon") for record in records):
         # Beside a predicted pair, a plain lat and lon are the gold ones.
@@ -143,6 +149,12 @@ def read_predictions(source: Predictions) -> Iterator[Prediction]:
             )
             for r in records
         ]
+    return records
+
+
+def read_predictions(source: Predictions) -> Iterator[Prediction]:
+    """Rows of doc_id, start, end, lat, lon, and perhaps text, confidence, place_id and kind."""
+    records = prediction_records(source, _REQUIRED[:3])
     yield from map(_prediction, records)
     if records and not any(record.has("lat") for record in records):
         name = source if isinstance(source, Path) else "predictions"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from topolocate.models.baselines import Location, Lookup
+from topolocate.models.baselines import Guess, Lookup
 from topolocate.schemas.tables import POINT, table_schema
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.families.family import Experiment, Family, Pieces, Trial
@@ -24,8 +24,8 @@ def train_lookup(out: Path, *, corpora: list[Path]) -> None:
 
 def load(folder: Path) -> Lookup:
     names = {row.pop("name"): row for row in read_rows(folder / "names.parquet")}
-    default = Location(**read_json(folder / "model.json")["default"])
-    return Lookup({name: Location(**row) for name, row in names.items()}, default)
+    default = Guess(**read_json(folder / "model.json")["default"])
+    return Lookup({name: Guess(**row) for name, row in names.items()}, default)
 
 
 def fit(trial: Trial, _: Experiment) -> Pieces:
