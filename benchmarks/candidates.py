@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
+from topolocate.models.arrays import ranges
 from topolocate.models.evaluation.rightness import LEAST_EXTENT_KM
-from topolocate.models.gazetteer.hashing import ranges
 from topolocate.models.gazetteer.index import CODE, EXTENDED, PART, WRITTEN
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.gazetteer.variants import find_candidates

@@ -61,6 +61,8 @@ def scan(text: str, gazetteer: Gazetteer, *, case_sensitive: bool = True) -> lis
         if name.endswith(("'s", "’s")):
             # "St. John's" is a name. "Queen's" is not Queens.
             fits = any(m.place.name.endswith(("'s", "’s")) for m in gazetteer.exact(name))
+        elif hows == 1 << ABBREVIATION and len(name) == 3 and name[1] in "-'’":
+            fits = False  # "I'd" is not ID
         elif last > start:
             fits = not (case_sensitive and text[last].islower() and text[last - 1] not in "'’")
         else:

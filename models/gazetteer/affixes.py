@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.gazetteer.hashing import Hashes, Keys, joined, ranges
+from topolocate.models.arrays import ranges, stacked, taken
+from topolocate.models.gazetteer.hashing import Hashes, Keys, joined
 from topolocate.models.gazetteer.index import CLITIC, DERIVED, EMBEDDED, INFLECTED, WRITTEN
 from topolocate.models.text.keys import normalise
 from topolocate.models.text.tokens import Ints
@@ -52,12 +53,12 @@ class Forms(NamedTuple):
     sum: Hashes
     length: Ints
     variant: Ints
-    probability: NDArray[np.float64]
+    probability: NDArray[np.floating]
     before: Ints  # the characters of a clitic in the text, on each side
     after: Ints
 
     def take(self, at: NDArray[Any]) -> "Forms":
-        return Forms(*(column[at] for column in self))
+        return taken(self, at)
 
 
 class _Changes(NamedTuple):
@@ -67,7 +68,7 @@ class _Changes(NamedTuple):
     sum: Hashes  # of what takes its place
     length: Ints
     variant: Ints
-    probability: NDArray[np.float64]
+    probability: NDArray[np.floating]
     characters: Ints
 
     def fitting(self, affixes: Hashes) -> tuple[Ints, "_Changes"]:
@@ -75,7 +76,7 @@ class _Changes(NamedTuple):
         found = np.flatnonzero(self.affix.take(starts, mode="clip") == affixes)
         counts = self.affix.searchsorted(affixes[found], "right") - starts[found]
         which, at = ranges(starts[found], counts)
-        return found[which], _Changes(*(column[at] for column in self))
+        return found[which], taken(self, at)
 
 
 @cache
@@ -86,13 +87,14 @@ def _tables() -> dict[str, Any]:
     return tables
 
 
-def _changes(rules: list[tuple[int, str, str, int, float, int]]) -> _Changes:
+def _changes(rules: Sequence[tuple[Any, ...]]) -> _Changes:
+    """Each is a language, an affix, what takes its place, and the last three fields."""
     language, old, new, *rest = zip(*rules, strict=True)
     affixes, others = Keys(old), Keys(new)
     affix = affixes.sums(affixes.start, affixes.end) + np.array(language, np.uint64)
     sums = others.sums(others.start, others.end)
     columns = affix, sums, others.end - others.start, *map(np.array, rest)
-    return _Changes(*(column[np.argsort(affix, kind="stable")] for column in columns))
+    return taken(_Changes._make(columns), np.argsort(affix, kind="stable"))
 
 
 @cache
@@ -157,7 +159,7 @@ def forms_of(keys: Keys, key: Ints, language: Ints, regular: NDArray[np.bool_]) 
     rest = rule.variant, rule.probability, rule.characters, zeros[which]
     bare = Forms(which, sums, rule.length + lengths, *rest)
 
-    stems = Forms(*map(np.concatenate, zip(own, bare, strict=True)))
+    stems = stacked(own, bare)
     room = np.concatenate([room, lengths - _SHORTEST_STEM]).clip(0, LONGEST_ENDING)
     which, size = ranges(np.ones(len(room), np.intp), room)
     word = stems.which[which]
@@ -168,7 +170,7 @@ def forms_of(keys: Keys, key: Ints, language: Ints, regular: NDArray[np.bool_]) 
     sums = joined(stems.sum, lengths, rule.sum - endings[found])
     rest = rule.variant, rule.probability, stems.before, rule.characters
     changed = Forms(stems.which, sums, lengths + rule.length, *rest)
-    return Forms(*map(np.concatenate, zip(own, bare, changed, strict=True)))
+    return stacked(own, bare, changed)
 
 
 def respell(key: str) -> dict[str, float]:

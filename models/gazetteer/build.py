@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import firsts
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer import intake
 from topolocate.models.gazetteer.entries import Entry, NamedPlace, tables
-from topolocate.models.gazetteer.hashing import Keys, firsts
+from topolocate.models.gazetteer.hashing import Keys
 from topolocate.models.gazetteer.index import PROMINENT, SEPARATOR, Index
 from topolocate.models.gazetteer.spellings import buckets
 
@@ -61,19 +62,21 @@ def _merged(places: pa.Table) -> dict[str, Any]:
 
 
 class _Writer:
-    def __init__(self, folder: Path, scratch: Path, names: int, bits: int) -> None:
+    def __init__(self, folder: Path, scratch: Path, names: int, prefixes: int, bits: int) -> None:
         self._folder, self._bits = folder, bits
         self.sizes = {f"{name}.bin": 0 for name in stored.COLUMNS}
         self.sizes |= {f"{n}.{part}": 0 for n in stored.STRINGS for part in ("utf8", "offsets")}
         for name in self.sizes:
-            (folder / name).write_bytes(b"")
+            (folder / name).unlink(missing_ok=True)  # another process may have it mapped
+            (folder / name).touch()
         for name in stored.STRINGS:
             self._append(f"{name}.offsets", bytes(8))
         self.counts = {"places": 0, "names": 0}
         self.fingerprint = self._rows = 0
         self.types: dict[str, int] = {}
         self._divisions: dict[str, int] = {}
-        self._prefixes = np.zeros(2 ** names.bit_length(), np.uint8)
+        # With at most one bit in eight set, the matcher soon gives up on words that are no name.
+        self._prefixes = np.zeros(2 ** (prefixes + 1000).bit_length(), np.uint8)
         self._names, self._parts = intake.Spool(scratch / "names", _NAMES), names // _PART + 1
         self._spellings: list[pa.Table] = []
 
@@ -208,9 +211,9 @@ def _with_embedded(places: pa.Table, keys: pa.Table, base: Index) -> pa.Table:
     return pa.concat_tables([*map(intake.places_of, tables(known)), places])
 
 
-def _take_in(entries: Iterable[Entry], spools: list[intake.Spool]) -> tuple[list[str], int]:
-    """Returns the ids at which parts start, and the number of keys."""
-    sample, rows = [], [0, 0]
+def _take_in(entries: Iterable[Entry], spools: list[intake.Spool]) -> tuple[list[str], int, int]:
+    """Returns the ids at which parts start, the number of keys, and the most prefixes they have."""
+    sample, rows, prefixes = [], [0, 0], 0
     for table in tables(entries):
         places = [] if "text" in table.column_names else [intake.places_of(table)]
         for at, batches in enumerate((places, intake.keys_of(table))):
@@ -219,7 +222,12 @@ def _take_in(entries: Iterable[Entry], spools: list[intake.Spool]) -> tuple[list
                 picked = np.arange(-rows[at] % _SAMPLED, len(batch), _SAMPLED)
                 sample += batch["id"].take(picked).to_pylist()
                 rows[at] += len(batch)
-    return sorted(sample)[:: _PART // _SAMPLED][1:], rows[1]
+                if at:
+                    cuts = pc.count_substring_regex(
+                        batch["key"], r"[ \x{e00}-\x{10ff}\x{1780}-\x{10ffff}]"
+                    )
+                    prefixes += pc.sum(cuts, min_count=0).as_py()
+    return sorted(sample)[:: _PART // _SAMPLED][1:], rows[1], prefixes
 
 
 def write_index(
@@ -240,15 +248,15 @@ def write_index(
             intake.Spool(scratch / "places", intake.PLACES),
             intake.Spool(scratch / "keys", intake.KEYS),
         ]
-        splits, count = _take_in(entries, spools)
+        splits, names, prefixes = _take_in(entries, spools)
         for spool in spools if splits else ():
             for batch in spool.batches():
                 after = (np.asarray(pc.greater_equal(batch["id"], split)) for split in splits)
                 spool.deal(pa.table(batch), sum(after, np.ones(len(batch), np.int16)))
-        writer = _Writer(folder, scratch, count, bits)
+        writer = _Writer(folder, scratch, names, prefixes, bits)
         for part in range(len(splits) + 2):
-            own, names = places.read(part), keys.read(part)
-            writer.add(own if base is None else _with_embedded(own, names, base), names)
+            own, named = places.read(part), keys.read(part)
+            writer.add(own if base is None else _with_embedded(own, named, base), named)
         writer.finish()
     manifest = {
         **{"format": stored.FORMAT, "bits": bits, "fingerprint": writer.fingerprint, "base": None},

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
@@ -40,7 +40,7 @@ class WikidataId(NamedTuple):
     item: str  # "Q90"
 
 
-Entry = NamedPlace | Name | WikidataId | pa.RecordBatch | pa.Table
+Entry: TypeAlias = NamedPlace | Name | WikidataId | pa.RecordBatch | pa.Table
 
 _FIELDS = [one.name for one in fields(Place)]
 _BATCH = 50_000

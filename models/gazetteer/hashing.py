@@ -5,10 +5,12 @@ scrambled sum, then 4 that say where its spaces are. Stored indexes depend on bo
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import firsts, ranges  # noqa: F401
 from topolocate.models.text.tokens import Ints, code_points
 
 Hashes = NDArray[np.uint64]
@@ -36,21 +38,6 @@ def hashed(sums: Hashes, spaces: Ints | int = 0) -> Hashes:
     return mixed & ~SPACING | np.where(spaces, spaces % 15 + 1, 0).astype(np.uint64)
 
 
-def ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """For each number in each range: which range it is in, and the number."""
-    which = np.repeat(np.arange(len(counts)), counts)
-    return which, np.arange(len(which)) + (starts - np.cumsum(counts) + counts)[which]
-
-
-def firsts(*columns: NDArray[np.generic]) -> NDArray[np.bool_]:
-    """Which rows differ from the row before."""
-    first = np.zeros(len(columns[0]), bool)
-    first[:1] = True
-    for column in columns:
-        first[1:] |= column[1:] != column[:-1]
-    return first
-
-
 class Keys:
     """Normalised names end to end, less spaces. Each has the letters from `start` to `end`."""
 
@@ -69,10 +56,26 @@ class Keys:
     def sums(self, start: Ints, end: Ints) -> Hashes:
         return (self._sums[end] - self._sums[start]) * self._inverses[start]
 
-    def hashes(self) -> Hashes:
+    def _spacings(self) -> Ints:
         before = self._spaces - self.start[self._spaced]
-        spaces = np.bincount(self._spaced, before, len(self.end)).astype(np.intp)
-        return hashed(self.sums(self.start, self.end), spaces)
+        return np.bincount(self._spaced, before, len(self.end)).astype(np.intp)
+
+    def hashes(self) -> Hashes:
+        return hashed(self.sums(self.start, self.end), self._spacings())
+
+    def edited(self, cut: Ints, removed: int, *inserted: NDArray[Any]) -> Hashes:
+        """For each cut, the hash of its key with letters after it removed and others put in.
+
+        The cuts are in the last axis of the letters. One at the end of a key belongs to that key.
+        """
+        key = np.searchsorted(self.end, cut + removed, "left")
+        start, end = self.start[key], self.end[key]
+        tail = self.sums(cut + removed, end)
+        for letter in reversed(inserted):
+            tail = (letter.astype(np.uint64) + tail) * np.uint64(_BASE)
+        moved = self._spaces.searchsorted(end) - self._spaces.searchsorted(cut, "right")
+        spaces = self._spacings()[key] + moved.clip(0) * (len(inserted) - removed)
+        return hashed(joined(self.sums(start, cut), cut - start, tail), spaces)
 
     def prefixes(self) -> Hashes:
         """The hashes of what stands before each space, and each character of an unspaced script."""

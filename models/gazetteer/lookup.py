@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from topolocate.models.arrays import ranges
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.borders import Borders
 from topolocate.models.gazetteer.entries import How
-from topolocate.models.gazetteer.hashing import Keys, hashed, ranges
+from topolocate.models.gazetteer.hashing import Keys, hashed
 from topolocate.models.gazetteer.index import EMBEDDED, USER, Index
 from topolocate.models.gazetteer.table import Bools, Entries, Table
 from topolocate.models.gazetteer.variants import CAMEL_CASE, Candidates, find_candidates
@@ -152,7 +153,7 @@ class Gazetteer(Table):
         return self.places(rows[np.argsort(-weight, kind="stable")[:most]])
 
     @cached_property
-    def _grids(self) -> list[tuple[Ints, Ints]]:
+    def _grids(self) -> list[tuple[NDArray[np.int32], NDArray[np.int32]]]:
         """For each index, the cells of its places in order, and their rows."""
         grids, size = [], stored.PER_DEGREE // _CELLS_A_DEGREE
         for index in self.indexes:
@@ -178,10 +179,10 @@ class Gazetteer(Table):
         edges = np.array([[left, left * 0], [right, right - _CELLS_A_ROW]]).clip(0, _CELLS_A_ROW)
         low, high = (edges + y * _CELLS_A_ROW).reshape(2, -1).astype(np.int32)
         pairs = []
-        for index, (cells, rows) in zip(self.indexes, self._grids, strict=True):
+        for index, (cells, own) in zip(self.indexes, self._grids, strict=True):
             starts = cells.searchsorted(low)
             run, at = ranges(starts, cells.searchsorted(high) - starts)
-            pairs.append(np.tile(which, 2)[run] << 32 | self.merged_rows(index, rows[at]))
+            pairs.append(np.tile(which, 2)[run] << 32 | self.merged_rows(index, own[at]))
         which, rows = np.divmod(np.unique(np.concatenate(pairs)), 2**32)
         c = self.columns(rows)
         apart = great_circle_km(to_vectors(c.lat, c.lon), to_vectors(lat, lon)[which])

@@ -6,17 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import firsts, ranges, stacked, taken
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.affixes import Forms, forms_of, language_numbers
-from topolocate.models.gazetteer.hashing import (
-    SPACING,
-    Hashes,
-    Keys,
-    firsts,
-    hashed,
-    joined,
-    ranges,
-)
+from topolocate.models.gazetteer.hashing import SPACING, Hashes, Keys, hashed, joined
 from topolocate.models.gazetteer.index import REJOINED, WRITTEN
 from topolocate.models.gazetteer.table import Bools, Namesakes, Table
 from topolocate.models.text import tokens as t
@@ -53,7 +46,7 @@ class NameMatches(NamedTuple):
     own: Bools
 
     def take(self, at: Any) -> "NameMatches":
-        return NameMatches(*(column[at] for column in self))
+        return taken(self, at)
 
 
 class _Words(NamedTuple):
@@ -104,7 +97,7 @@ def _forms(tokens: Tokens, keys: Keys, word: Ints, language: Ints, regular: Bool
     # "St" is "saint" only beside another word. A probability of 0 marks that until it is.
     sums, zeros = keys.sums(keys.start[spelt], keys.end[spelt]), np.zeros(len(short), np.intp)
     long = Forms(short, sums, (keys.end - keys.start)[spelt], zeros, zeros * 0.0, zeros, zeros)
-    forms = Forms(*map(np.concatenate, zip(forms, long, strict=True)))
+    forms = stacked(forms, long)
     return forms.take(np.argsort(forms.which, kind="stable"))
 
 
@@ -116,14 +109,14 @@ class _Runs(NamedTuple):
     sum: Hashes
     length: Ints
     variant: Ints
-    probability: NDArray[np.float64]
+    probability: NDArray[np.floating]
     before: Ints
     after: Ints
     spaces: Ints
     odd: Bools
 
     def take(self, at: Any) -> "_Runs":
-        return _Runs(*(column[at] for column in self))
+        return taken(self, at)
 
 
 def _alone(word: Ints, forms: Forms) -> _Runs:
@@ -173,7 +166,7 @@ def _tag_ends(tokens: Tokens, words: _Words, keys: Keys) -> _Runs:
     start, end = (edge[tokens.word[words.token[word]]] for edge in (keys.start, keys.end))
     which, cut = ranges(start, (end - start - _TAGGED_LETTERS + 1).clip(0))
     sums, zeros = keys.sums(cut, end[which]), np.zeros_like(which)
-    rest = zeros + REJOINED, zeros + 1.0, cut - start[which], zeros
+    rest: tuple[Any, ...] = zeros + REJOINED, zeros + 1.0, cut - start[which], zeros
     return _alone(word[which], Forms(which, sums, end[which] - cut, *rest))
 
 
@@ -192,7 +185,7 @@ def every_match(
     forms = _forms(tokens, keys, pairs >> 8, pairs >> 1 & 127, pairs & 1 > 0)
     bounds = np.searchsorted(forms.which, np.arange(len(pairs) + 1))
     found = [*_walk(table, words, forms, bounds, reading), _tag_ends(tokens, words, keys)]
-    runs = _Runs(*map(np.concatenate, zip(*found, strict=True)))
+    runs = stacked(*found)
     runs = runs.take(named[runs.first] | (runs.variant <= REJOINED))
 
     # A hashtag does not show where its name has spaces, so each spacing is tried.
@@ -221,7 +214,7 @@ def every_match(
         *(kinds, (known.summary >> 8 & 15).astype(np.uint8), own),
     )
     kept &= start < end
-    return matches.take(kept), Namesakes(*(column[kept] for column in known))
+    return matches.take(kept), taken(known, kept)
 
 
 def match_names(
@@ -242,15 +235,16 @@ def match_names(
 def longest(matches: NameMatches) -> NameMatches:
     """Those left when longer ones, then those as written, then earlier ones push others out."""
     size = matches.last - matches.first + 1
-    pending = np.lexsort((matches.first, matches.variant != WRITTEN, -size))
-    kept = np.zeros(len(size), bool)
-    taken = np.zeros(matches.last.max(initial=0) + 1, bool)
-    while len(pending):
-        rank, token = ranges(matches.first[pending], size[pending])
-        best = np.full(len(taken), len(pending))
-        np.minimum.at(best, token, rank)
-        wins = np.bincount(rank, best[token] < rank) == 0
-        kept[pending[wins]] = True
-        taken[token[wins[rank]]] = True
-        pending = pending[np.bincount(rank, taken[token]) == 0]
-    return matches.take(kept)
+    order = np.lexsort((matches.first, matches.variant != WRITTEN, -size))
+    long, single = np.split(order, [np.count_nonzero(size > 1)])
+    kept: list[int] = []
+    used = bytearray(int(matches.last.max(initial=0)) + 1)
+    for at, first, count in zip(
+        *(a.tolist() for a in (long, matches.first[long], size[long])), strict=True
+    ):
+        if not any(used[first : first + count]):
+            used[first : first + count] = b"\1" * count
+            kept.append(at)
+    single = single[np.unique(matches.first[single], return_index=True)[1]]
+    free = np.frombuffer(used, np.uint8)[matches.first[single]] == 0
+    return matches.take(np.sort(np.concatenate([np.array(kept, np.intp), single[free]])))

@@ -9,11 +9,13 @@ from anyascii import anyascii
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Indel
 
+from topolocate.models.arrays import ranges
 from topolocate.models.gazetteer.affixes import forms_of, language_numbers, respell
-from topolocate.models.gazetteer.hashing import Keys, hashed
+from topolocate.models.gazetteer.hashing import Hashes, Keys, hashed
 from topolocate.models.gazetteer.index import INFLECTED, RESPELT, TRANSLITERATED
 from topolocate.models.gazetteer.table import Table
 from topolocate.models.text.keys import normalise
+from topolocate.models.text.tokens import Ints
 
 #: A query's number, its key and language, and whether it has some closer match already.
 Query = tuple[int, str, str, bool]
@@ -26,9 +28,7 @@ _SOFT_C = re.compile(r"c(?=[eiyhz])")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _IDEOGRAPH = re.compile(r"[\u3400-\u9fff]")
-_ALPHABETS = [
-    "".join(map(chr, range(ord(a), ord(z) + 1))) for a, z in ("az", "ая", "αω", "את", "اي")
-]
+_ALPHABETS = [np.arange(ord(a), ord(z) + 1) for a, z in ("az", "ая", "αω", "את", "اي")]
 #: How alike two spellings must be, and how many of the likest are kept.
 _ALIKE, _VERY_ALIKE, _MOST = 0.72, 0.85, 6
 _CHUNK = 200
@@ -49,13 +49,21 @@ def buckets(key: str) -> list[int]:
     return [zlib.crc32(text.encode()) for text in texts]
 
 
-def _slips(key: str) -> list[str]:
-    """The key with one letter lost, added, changed or swapped with the next."""
-    letters = next((own for own in _ALPHABETS if key[0] in own), "")
-    cuts = [(key[:at], key[at:]) for at in range(len(key) + 1)]
-    slips = [a + b[1:] for a, b in cuts[:-1] if b[0] != " "]
-    slips += [a + b[1] + b[0] + b[2:] for a, b in cuts[:-2]]
-    return slips + [f"{a}{c}{z}" for a, b in cuts[1:] for z in (b, b[1:]) for c in letters]
+def _slips(words: list[str]) -> tuple[Ints, Hashes]:
+    """The hashes of each key with one letter lost, swapped with the next, changed or added."""
+    keys = Keys(words)
+    which, at = ranges(keys.start, keys.end - keys.start)
+    pair = np.flatnonzero(at + 1 < keys.end[which])
+    swapped = keys.edited(pair, 2, keys.letters[pair + 1], keys.letters[pair])
+    slips = [(which, keys.edited(at, 1)), (which[pair], swapped)]
+    for letters in _ALPHABETS:
+        own = np.flatnonzero((keys.letters >= letters[0]) & (keys.letters <= letters[-1]))
+        # The first letter is seldom the wrong one.
+        later = own[own > keys.start[which[own]]]
+        for owner, cut, removed in ((which[later], later, 1), (which[own], own + 1, 0)):
+            hashes = keys.edited(cut, removed, letters[:, None])
+            slips.append((np.tile(owner, len(letters)), hashes.ravel()))
+    return np.concatenate([slip[0] for slip in slips]), np.concatenate([slip[1] for slip in slips])
 
 
 def _filed(table: Table, queries: Sequence[Query]) -> Iterator[tuple[int, str, int, int, float]]:
@@ -79,9 +87,7 @@ def _filed(table: Table, queries: Sequence[Query]) -> Iterator[tuple[int, str, i
 def _respellings(table: Table, queries: Sequence[Query]) -> Iterator[Respelling]:
     rows = [(*row, 1.0) for row in _filed(table, queries)]
     slipped = [(query, key) for query, key, _, matched in queries if not matched and len(key) > 4]
-    slips = [_slips(key) for _, key in slipped]
-    owner = np.repeat(np.arange(len(slips)), [len(own) for own in slips])
-    hashes = Keys([slip for own in slips for slip in own]).hashes()
+    owner, hashes = _slips([key for _, key in slipped])
     for at in table.namesakes(hashes).which.tolist():
         query, key = slipped[owner[at]]
         yield query, int(hashes[at]), RESPELT, 1, 1 - 1 / len(key), 1.0
@@ -95,7 +101,8 @@ def _respellings(table: Table, queries: Sequence[Query]) -> Iterator[Respelling]
     rows += [(query, other, RESPELT, n, 1 - n / size, p) for query, other, _, n, size, p in habits]
     hashes = Keys([row[1] for row in rows]).hashes()
     for at in table.namesakes(hashes).which.tolist():
-        yield rows[at][0], int(hashes[at]), *rows[at][2:]
+        query, _, variant, edits, share, probability = rows[at]
+        yield query, int(hashes[at]), variant, edits, share, probability
     # An old spelling may be inflected too: "Wiipurissa".
     words = [habit for habit in habits if " " not in habit[1]]
     language, every = language_numbers([word[2] for word in words]), np.ones(len(words), bool)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import firsts, ranges, stacked, taken
 from topolocate.models.gazetteer import index as stored
-from topolocate.models.gazetteer.hashing import Hashes, firsts, ranges
+from topolocate.models.gazetteer.hashing import Hashes
 from topolocate.models.gazetteer.index import SEPARATOR, Index
 from topolocate.models.geo.geodesy import Floats
 from topolocate.models.text.tokens import Bytes, Ints
@@ -129,13 +130,13 @@ class Table:
             at = np.flatnonzero((updates := self._updates(rows)) >= 0)
             new = self._read(self._extension, updates[at])
             moved = new["flags"] & stored.AMENDS == 0
-            taken = {name: c[name][at] == 0 for name in _FILLED} | {"lat": moved, "lon": moved}
-            taken["population"] = (moved & (new["population"] > 0)) | (c["population"][at] == 0)
-            taken["city"] &= c["flags"][at] & stored.IS_CITY == 0
-            taken["type"] = new["flags"] & stored.REPLACES > 0
-            taken["prominence"] = new["prominence"] > c["prominence"][at]
+            new_wins = {name: c[name][at] == 0 for name in _FILLED} | {"lat": moved, "lon": moved}
+            new_wins["population"] = (moved & (new["population"] > 0)) | (c["population"][at] == 0)
+            new_wins["city"] &= c["flags"][at] & stored.IS_CITY == 0
+            new_wins["type"] = new["flags"] & stored.REPLACES > 0
+            new_wins["prominence"] = new["prominence"] > c["prominence"][at]
             for name, column in c.items():
-                column[at] = np.where(added[at] | taken.get(name, False), new[name], column[at])
+                column[at] = np.where(added[at] | new_wins.get(name, False), new[name], column[at])
         own = c.pop("flags") & stored.OWN > 0
         del c["wikidata"]
         c |= {axis: c[axis] / stored.PER_DEGREE for axis in ("lat", "lon")}
@@ -159,16 +160,18 @@ class Table:
                 *(p.lat, p.lon, p.population, 0, p.area_km2 or 0, p.radius_km),
                 types.get((p.kind, p.feature), -1),
                 *stored.division_numbers(
-                    *(part or "" for part in (p.country, p.admin1, p.admin2)),
-                    p.city if p.city and p.city != p.name else "",
+                    p.country or "",
+                    p.admin1 or "",
+                    p.admin2 or "",
+                    (p.city != p.name and p.city) or "",
                 ),
                 *(p.id.startswith(stored.USER), False),
             )
             for p in places
         ]
         columns = np.array(rows, float).reshape(-1, len(Columns._fields)).T
-        like = self.columns(np.zeros(0, np.intp))
-        return Columns(*(c.astype(other.dtype) for c, other in zip(columns, like, strict=True)))
+        like: Any = self.columns(np.zeros(0, np.intp))
+        return Columns._make(c.astype(other.dtype) for c, other in zip(columns, like, strict=True))
 
     def places(self, rows: Ints) -> list[Place]:
         rows = np.asarray(rows, np.intp)
@@ -233,10 +236,10 @@ class Table:
             parts.append(Namesakes(which, rows, how, c["languages"][at], counts, summary, weight))
         if not self.extended:
             return parts[0]
-        both = Namesakes(*map(np.concatenate, zip(*parts, strict=True)))
+        both = stacked(*parts)
         order = np.lexsort((-both.weight, both.which))
         starts = np.flatnonzero(firsts(both.which[order]))
-        return Namesakes(*(column[order[starts]] for column in both))._replace(
+        return taken(both, order[starts])._replace(
             count=np.maximum.reduceat(both.count[order], starts),
             summary=np.bitwise_or.reduceat(both.summary[order], starts),
         )

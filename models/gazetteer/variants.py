@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import firsts, stacked, taken
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.affixes import forms_of, generic_words, language_numbers
-from topolocate.models.gazetteer.hashing import Hashes, Keys, firsts, hashed
+from topolocate.models.gazetteer.hashing import Hashes, Keys, hashed
 from topolocate.models.gazetteer.index import CLITIC, PART, QUALIFIED, REJOINED, SHORTENED, WRITTEN
 from topolocate.models.gazetteer.matcher import NAME_SHAPES, every_match
 from topolocate.models.gazetteer.spellings import respellings
@@ -52,7 +53,7 @@ class Candidates(NamedTuple):
     in_name: Bools  # it matched as another name, which its main name holds: Lamar, Lamar County
 
     def take(self, at: Any) -> "Candidates":
-        return Candidates(*(column[at] for column in self))
+        return taken(self, at)
 
 
 class Reading(NamedTuple):
@@ -198,8 +199,8 @@ def _extended(key: str) -> Iterator[str]:
 
 def _candidates(table: Table, readings: Sequence[Reading], **options: Any) -> Candidates:
     query, name, variant, edits, share, probability, kinds = (
-        np.array([reading[at] for reading in readings], type)
-        for at, type in enumerate((np.intp, np.uint64, "u1", "u1", "f4", "f4", "u1"))
+        np.array([reading[at] for reading in readings], np.dtype(type))
+        for at, type in enumerate(("i8", "u8", "u1", "u1", "f4", "f4", "u1"))
     )
     which, row, how, languages = table.entries(name, **options)
     other_kind = np.zeros(len(row), bool)
@@ -215,10 +216,6 @@ def _best_known(table: Table, found: Candidates, count: int) -> Ints:
     best = np.full(count, -1)
     np.maximum.at(best, found.query, table.columns(found.row).prominence)
     return best
-
-
-def _both(*parts: Candidates) -> Candidates:
-    return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _closest(table: Table, found: Candidates) -> Candidates:
@@ -271,7 +268,7 @@ def find_candidates(
         + [(n, stored.CODE_MARK + c, stored.CODE) for n, c in codes if _CODE.fullmatch(c)]
     )
     rejoined = _spelt([(at, keys[at], REJOINED) for at in obscure if len(keys[at]) > 4])
-    found = _both(
+    found = stacked(
         exact,
         _candidates(table, readings, most=_MOST_OF_A_KEY),
         _candidates(table, rejoined, any_spacing=True, most=_MOST_OF_A_KEY),
@@ -287,7 +284,7 @@ def find_candidates(
                 for key in dict.fromkeys([keys[at], normalise(_LINE_END.sub("", names[at]))])
             ],
         )
-        found = _both(
+        found = stacked(
             found, _candidates(table, [Reading(*row) for row in rows], most=_MOST_OF_A_KEY)
         )
     found = _closest(table, found)

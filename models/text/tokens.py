@@ -234,6 +234,6 @@ def tokenise(texts: Sequence[str]) -> Tokens:
     word, example = _distinct(codes, start, end)
     columns = start[example].tolist(), end[example].tolist(), kind[example].tolist()
     read = [_read(joined[a:b], sort) for a, b, sort in zip(*columns, strict=True)]
-    forms, keys, shapes = ([one[field] for one in read] for field in range(3))
+    forms, keys, shapes = map(list, zip(*read, strict=True)) if read else ([], [], [])
     place = text, start - offsets[text], end - offsets[text]
     return Tokens(texts, bounds, *place, gap, word, forms, keys, np.array(shapes, np.uint8))

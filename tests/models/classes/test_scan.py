@@ -44,6 +44,7 @@ def gazetteer(tmp_path_factory):
         ("Tell us, US.", ["US"]),
         ("In Calif. today", ["Calif."]),
         ("Portland, OR", ["Portland", "OR"]),
+        ("C'a, C-A", []),
         ("NOW OR NEVER", []),
         ("Of 1 thing", []),
         ("🌧️ Zu\u0308rich", ["Zu\u0308rich"]),

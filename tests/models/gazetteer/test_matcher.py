@@ -79,6 +79,14 @@ def test_a_name_keeps_to_its_words_and_its_text(gazetteer):
     assert [id for _, id, _ in found] == ["York", "Paris", "Ohio"]
 
 
+def test_of_overlapping_matches_the_longest_and_then_the_first_stays(tmp_path):
+    names = "Ay", "Ay Bee", "Bee Ay", "Ay Cee Dee"
+    write_index(tmp_path, [NamedPlace(Place(name, name, 0, 0, "", "")) for name in names])
+    gazetteer = Gazetteer(Index(tmp_path))
+    matches = longest(match_names(gazetteer, tokenise(["Ay Bee Ay Bee Ay, Bee Ay Cee Dee, Ay"])))
+    assert gazetteer.ids(matches.row) == ["Ay Bee", "Ay Bee", "Ay", "Ay Cee Dee", "Ay"]
+
+
 def test_matches_overlap_and_tell_of_all_namesakes(gazetteer):
     matches = match_names(gazetteer, tokenise(["New York"]))
     assert (gazetteer.ids(matches.row), matches.count.tolist()) == (["New York", "York"], [1, 2])
@@ -113,6 +121,13 @@ def test_the_hash_of_two_words_follows_from_theirs(first, second):
     together = joined(sums[:1], length, sums[1:2])
     assert hashed(together, length) == keys.hashes()[2] != hashed(together)
     assert hashed(sums[:1]) in keys.prefixes()
+
+
+@pytest.mark.parametrize("name", ["Nw York", "Neew York", "New Yorkk", "New Yrok", "Nev York"])
+def test_any_one_slip_is_found_however_obscure_the_place(tmp_path, name):
+    write_index(tmp_path, [NamedPlace(Place("1", "New York", 0, 0, "site", ""))])
+    found = find_candidates(Gazetteer(Index(tmp_path)), ["Some other", name, "And more"])
+    assert (found.query.tolist(), found.edits.tolist()) == ([1], [1])
 
 
 def offered(gazetteer, name, **options):
