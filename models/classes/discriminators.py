@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from topolocate.models.classes.passage import Passage
 from topolocate.models.classes.senses import Senses, prefer, size
-from topolocate.models.classes.tokens import Tokens
 from topolocate.models.gazetteer.lookup import Match
 from topolocate.schemas.records import Place
 
@@ -14,7 +14,7 @@ _CLASS_WORDS = {
 }
 
 
-def has_discriminator(passage: Tokens, senses: Sequence[Senses], index: int, window: int) -> bool:
+def has_discriminator(passage: Passage, senses: Sequence[Senses], index: int, window: int) -> bool:
     """The paper's test: a name within `window` tokens is an area with some entries and not all."""
     own = senses[index]
     return any(
@@ -31,7 +31,7 @@ def _neighbours(positions: Sequence[int], index: int, window: int) -> Iterator[i
             yield other
 
 
-def discriminate(passage: Tokens, senses: Sequence[Senses]) -> dict[int, Place]:
+def discriminate(passage: Passage, senses: Sequence[Senses]) -> dict[int, Place]:
     """The toponyms that their own context settles, by index.
 
     Stricter than `has_discriminator`, since these become labels. The area must follow directly
@@ -75,7 +75,7 @@ def _listed(first: Match, second: Match) -> bool:
     return len(one) == len(other) or (len(one) < len(other) and size(first) < size(second))
 
 
-def _classed(passage: Tokens, index: int, own: Senses) -> Place | None:
+def _classed(passage: Passage, index: int, own: Senses) -> Place | None:
     """The entry meant by "the city of X" or "X province", if just one of its kind stands out."""
     before, after = passage.left(index, 2), passage.right(index, 1)
     kinds: tuple[str, ...] = ()

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from topolocate.models.classes.machine_tags import Annotator, MachineTags
+from topolocate.models.classes.passage import Passage
 from topolocate.models.classes.senses import size
-from topolocate.models.classes.tokens import Tokens
 from topolocate.schemas.records import CLASSES, Toponym
 
 #: A feature, after the name under which settings switch it.
@@ -25,7 +25,7 @@ _FROM_OWN_ENTRIES = ("Gazetteer", "Discriminator")
 class DocumentFeatures:
     """All that the learners may know of a document, whatever the settings."""
 
-    passage: Tokens
+    passage: Passage
     names: list[str]  # normalised; they weigh the training rows, and are no feature
     facts: list[list[Fact]]  # for each toponym, the features that need no window
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Literal
 
 from topolocate.models.classes.discriminators import discriminate
+from topolocate.models.classes.passage import Passage, read_passage
 from topolocate.models.classes.senses import Senses, gather
-from topolocate.models.classes.tokens import Tokens, read_passage
 from topolocate.models.gazetteer.lookup import Gazetteer, normalise
 from topolocate.schemas.records import Place, Toponym
 
@@ -18,7 +18,7 @@ Method = Literal["preference", "discriminators", "combined"]
 class MachineTags:
     """What the annotator makes of one document. Each list has an item for each toponym."""
 
-    passage: Tokens
+    passage: Passage
     names: list[str]  # normalised
     senses: list[Senses]
     preferred: list[Place | None]

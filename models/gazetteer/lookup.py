@@ -15,7 +15,7 @@ from topolocate.models.gazetteer.borders import Borders
 from topolocate.models.gazetteer.entries import How
 from topolocate.models.gazetteer.hashing import Keys, hashed
 from topolocate.models.gazetteer.index import EMBEDDED, USER, Index
-from topolocate.models.gazetteer.table import Bools, Entries, Table
+from topolocate.models.gazetteer.table import Bools, Entries, PlaceTable
 from topolocate.models.gazetteer.variants import CAMEL_CASE, Candidates, find_candidates
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, great_circle_km, to_vectors
 from topolocate.models.text.keys import normalise
@@ -59,7 +59,7 @@ def open_index(folder: Path) -> Index:
     return Index(folder)
 
 
-class Gazetteer(Table):
+class Gazetteer(PlaceTable):
     """A call for one record costs as much as one for hundreds of rows: batch what is frequent."""
 
     def __init__(self, base: Index, extension: Index | None = None) -> None:

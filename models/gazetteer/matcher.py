@@ -11,7 +11,7 @@ from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.affixes import Forms, forms_of, language_numbers
 from topolocate.models.gazetteer.hashing import SPACING, Hashes, Keys, hashed, joined
 from topolocate.models.gazetteer.index import REJOINED, WRITTEN
-from topolocate.models.gazetteer.table import Bools, Namesakes, Table
+from topolocate.models.gazetteer.table import Bools, NameSummaries, PlaceTable
 from topolocate.models.text import tokens as t
 from topolocate.models.text.keys import AFTER, APOSTROPHES, BEFORE
 from topolocate.models.text.tokens import Bytes, Ints, Tokens
@@ -34,7 +34,7 @@ class NameMatches(NamedTuple):
     end: Ints
     variant: Bytes  # in `index.VARIANTS`
     probability: NDArray[np.float32]  # of the ending's rule
-    name: Hashes  # for `Table.entries`
+    name: Hashes  # for `PlaceTable.entries`
     # Of the best known place with the name.
     row: Ints
     how: Bytes
@@ -123,7 +123,9 @@ def _alone(word: Ints, forms: Forms) -> _Runs:
     return _Runs(word, word, *forms[1:], np.zeros_like(word), np.zeros(len(word), bool))
 
 
-def _walk(table: Table, words: _Words, forms: Forms, bounds: Ints, reading: Ints) -> list[_Runs]:
+def _walk(
+    table: PlaceTable, words: _Words, forms: Forms, bounds: Ints, reading: Ints
+) -> list[_Runs]:
     """The runs that may be names. Each step makes all of them one word longer."""
     starts, counts = bounds[reading], np.diff(bounds)[reading]
     joins = np.append(words.joins, False)
@@ -171,8 +173,8 @@ def _tag_ends(tokens: Tokens, words: _Words, keys: Keys) -> _Runs:
 
 
 def every_match(
-    table: Table, tokens: Tokens, languages: Sequence[str] | None, inflected: Sequence[int]
-) -> tuple[NameMatches, Namesakes]:
+    table: PlaceTable, tokens: Tokens, languages: Sequence[str] | None, inflected: Sequence[int]
+) -> tuple[NameMatches, NameSummaries]:
     """Each reading of each span that is a name, in no order. `inflected` are shapes of words."""
     keys = Keys([*tokens.keys, *_SPELT_OUT.values()])
     words = _words(tokens, (keys.end - keys.start)[: len(tokens.keys)])
@@ -218,7 +220,11 @@ def every_match(
 
 
 def match_names(
-    table: Table, tokens: Tokens, languages: Sequence[str] | None = None, *, regular: bool = True
+    table: PlaceTable,
+    tokens: Tokens,
+    languages: Sequence[str] | None = None,
+    *,
+    regular: bool = True,
 ) -> NameMatches:
     """They overlap, and are in order. A span has at most one as written, and one in another form.
 

@@ -13,7 +13,7 @@ from topolocate.models.arrays import ranges
 from topolocate.models.gazetteer.affixes import forms_of, language_numbers, respell
 from topolocate.models.gazetteer.hashing import Hashes, Keys, hashed
 from topolocate.models.gazetteer.index import INFLECTED, RESPELT, TRANSLITERATED
-from topolocate.models.gazetteer.table import Table
+from topolocate.models.gazetteer.table import PlaceTable
 from topolocate.models.text.keys import normalise
 from topolocate.models.text.tokens import Ints
 
@@ -66,7 +66,9 @@ def _slips(words: list[str]) -> tuple[Ints, Hashes]:
     return np.concatenate([slip[0] for slip in slips]), np.concatenate([slip[1] for slip in slips])
 
 
-def _filed(table: Table, queries: Sequence[Query]) -> Iterator[tuple[int, str, int, int, float]]:
+def _filed(
+    table: PlaceTable, queries: Sequence[Query]
+) -> Iterator[tuple[int, str, int, int, float]]:
     """Among the better known names: those with the same consonants, start or end."""
     wanted = np.array([buckets(key) for _, key, _, _ in queries], np.uint32).ravel()
     filed = [index.spellings(wanted) for index in table.indexes]
@@ -84,7 +86,7 @@ def _filed(table: Table, queries: Sequence[Query]) -> Iterator[tuple[int, str, i
                 yield query, other, sort, OSA.distance(own, other), similarity
 
 
-def _respellings(table: Table, queries: Sequence[Query]) -> Iterator[Respelling]:
+def _respellings(table: PlaceTable, queries: Sequence[Query]) -> Iterator[Respelling]:
     rows = [(*row, 1.0) for row in _filed(table, queries)]
     slipped = [(query, key) for query, key, _, matched in queries if not matched and len(key) > 4]
     owner, hashes = _slips([key for _, key in slipped])
@@ -115,7 +117,7 @@ def _respellings(table: Table, queries: Sequence[Query]) -> Iterator[Respelling]
         yield query, int(hashes[at]), RESPELT, edits + 1, 1 - (edits + 1) / size, probability
 
 
-def respellings(table: Table, queries: Sequence[Query]) -> list[Respelling]:
+def respellings(table: PlaceTable, queries: Sequence[Query]) -> list[Respelling]:
     queries = [own for own in queries if len(own[1]) >= (2 if _UNSPACED.match(own[1]) else 4)]
     chunks = (queries[start : start + _CHUNK] for start in range(0, len(queries), _CHUNK))
     return [row for chunk in chunks for row in _respellings(table, chunk)]

@@ -29,7 +29,7 @@ class Columns(NamedTuple):
     prominence: Bytes
     area_km2: Floats  # 0 if unknown
     radius_km: Floats
-    type: Ints  # in `Table.types`
+    type: Ints  # in `PlaceTable.types`
     # As `index.division_numbers` gives them. `city` is of a part of a town with another name.
     country: Ints
     admin1: Ints
@@ -48,7 +48,7 @@ class Entries(NamedTuple):
     languages: NDArray[np.uint32]
 
 
-class Namesakes(NamedTuple):
+class NameSummaries(NamedTuple):
     """For each name that is known: its best known place, and what all of its places are."""
 
     which: Ints
@@ -68,7 +68,7 @@ def _mapped(rows: Ints, pairs: NDArray[np.uint32], default: Ints) -> Ints:
     return np.where(sources[at] == rows, targets[at], default)
 
 
-class Table:
+class PlaceTable:
     """The extension's rows follow the base's. One with an id of the base is that row, moved."""
 
     def __init__(self, base: Index, extension: Index | None = None) -> None:
@@ -224,7 +224,7 @@ class Table:
         languages = np.bitwise_or.reduceat(languages[order], starts)
         return Entries(which[order[starts]], row[order[starts]], how, languages)
 
-    def namesakes(self, names: Hashes) -> Namesakes:
+    def namesakes(self, names: Hashes) -> NameSummaries:
         """As quick for a name with thousands of places as for one. `count` is of one index."""
         parts = []
         for index in self.indexes:
@@ -233,7 +233,9 @@ class Table:
             row, how, summary = c["row"][at], c["how"][at], c["summary"][at]
             weight = stored.weight(c["population"][row], c["prominence"][row], how, summary >> 12)
             rows = self.merged_rows(index, row)
-            parts.append(Namesakes(which, rows, how, c["languages"][at], counts, summary, weight))
+            parts.append(
+                NameSummaries(which, rows, how, c["languages"][at], counts, summary, weight)
+            )
         if not self.extended:
             return parts[0]
         both = stacked(*parts)

@@ -15,7 +15,7 @@ from topolocate.models.gazetteer.hashing import Hashes, Keys, hashed
 from topolocate.models.gazetteer.index import CLITIC, PART, QUALIFIED, REJOINED, SHORTENED, WRITTEN
 from topolocate.models.gazetteer.matcher import NAME_SHAPES, every_match
 from topolocate.models.gazetteer.spellings import respellings
-from topolocate.models.gazetteer.table import Bools, Table
+from topolocate.models.gazetteer.table import Bools, PlaceTable
 from topolocate.models.text import tokens as t
 from topolocate.models.text.keys import APOSTROPHES, normalise
 from topolocate.models.text.tokens import Bytes, Ints, Tokens, tokenise
@@ -56,7 +56,7 @@ class Candidates(NamedTuple):
         return taken(self, at)
 
 
-class Reading(NamedTuple):
+class NameForm(NamedTuple):
     """A name of the gazetteer that a query may stand for."""
 
     query: int
@@ -94,8 +94,8 @@ def _generic_sorts(words: list[str], languages: list[str]) -> list[int]:
 
 
 def _within(
-    table: Table, tokens: Tokens, queries: list[int], languages: list[str]
-) -> Iterator[Reading]:
+    table: PlaceTable, tokens: Tokens, queries: list[int], languages: list[str]
+) -> Iterator[NameForm]:
     """The names inside each text, told apart by what is left over around them."""
     matches, _ = every_match(table, tokens, languages, (*NAME_SHAPES, t.LOWER))
     # What is a well-known name as it stands is no form of another.
@@ -114,7 +114,7 @@ def _within(
     ):
         sides = range(bounds[text], first), range(last + 1, bounds[text + 1])
         rest = [at for side in sides for at in side if keys[at]]
-        reading = Reading(queries[text], name, variant, probability=probability)
+        reading = NameForm(queries[text], name, variant, probability=probability)
         if not rest:
             yield reading
             continue
@@ -168,7 +168,9 @@ def _within(
             yield reading._replace(variant=PART)
 
 
-def _regular(table: Table, names: dict[int, str], languages: Sequence[str]) -> Iterator[Reading]:
+def _regular(
+    table: PlaceTable, names: dict[int, str], languages: Sequence[str]
+) -> Iterator[NameForm]:
     texts = [
         (query, text)
         for query, name in names.items()
@@ -181,10 +183,10 @@ def _regular(table: Table, names: dict[int, str], languages: Sequence[str]) -> I
         yield reading._replace(query=texts[reading.query][0], variant=variant)
 
 
-def _spelt(rows: Sequence[tuple[Any, ...]]) -> list[Reading]:
-    """Readings whose names are given as keys."""
+def _spelt(rows: Sequence[tuple[Any, ...]]) -> list[NameForm]:
+    """Forms whose names are given as keys."""
     hashes = Keys([row[1] for row in rows]).hashes().tolist()
-    return [Reading(row[0], hash, *row[2:]) for row, hash in zip(rows, hashes, strict=True)]
+    return [NameForm(row[0], hash, *row[2:]) for row, hash in zip(rows, hashes, strict=True)]
 
 
 def _extended(key: str) -> Iterator[str]:
@@ -197,7 +199,7 @@ def _extended(key: str) -> Iterator[str]:
         yield " ".join([*words[:-1], _SHORT[words[-1]]])
 
 
-def _candidates(table: Table, readings: Sequence[Reading], **options: Any) -> Candidates:
+def _candidates(table: PlaceTable, readings: Sequence[NameForm], **options: Any) -> Candidates:
     query, name, variant, edits, share, probability, kinds = (
         np.array([reading[at] for reading in readings], np.dtype(type))
         for at, type in enumerate(("i8", "u8", "u1", "u1", "f4", "f4", "u1"))
@@ -211,14 +213,14 @@ def _candidates(table: Table, readings: Sequence[Reading], **options: Any) -> Ca
     return Candidates(query[which], row, how, languages, *rest, np.zeros(len(row), bool))
 
 
-def _best_known(table: Table, found: Candidates, count: int) -> Ints:
+def _best_known(table: PlaceTable, found: Candidates, count: int) -> Ints:
     """For each query, the greatest prominence of a candidate. -1 if there is none."""
     best = np.full(count, -1)
     np.maximum.at(best, found.query, table.columns(found.row).prominence)
     return best
 
 
-def _closest(table: Table, found: Candidates) -> Candidates:
+def _closest(table: PlaceTable, found: Candidates) -> Candidates:
     """Each place once for a query: all that have the name as written, and the closest others."""
     # A code, or what is made of a name by guessing, is not changed again.
     guessed = np.isin(found.variant, (stored.DERIVED, stored.RESPELT, stored.TRANSLITERATED, PART))
@@ -237,7 +239,7 @@ def _closest(table: Table, found: Candidates) -> Candidates:
 
 
 def find_candidates(
-    table: Table,
+    table: PlaceTable,
     names: Sequence[str],
     languages: Sequence[str] | None = None,
     *,
@@ -285,7 +287,7 @@ def find_candidates(
             ],
         )
         found = stacked(
-            found, _candidates(table, [Reading(*row) for row in rows], most=_MOST_OF_A_KEY)
+            found, _candidates(table, [NameForm(*row) for row in rows], most=_MOST_OF_A_KEY)
         )
     found = _closest(table, found)
     if parts:

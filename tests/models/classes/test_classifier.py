@@ -13,9 +13,9 @@ from topolocate.models.classes.classifier import Classifier, learn, read_example
 from topolocate.models.classes.examples import tabulate
 from topolocate.models.classes.features import features, read
 from topolocate.models.classes.machine_tags import Annotator
+from topolocate.models.classes.passage import PLACE, read_passage
 from topolocate.models.classes.scores import score_classes
 from topolocate.models.classes.terms import average_tfidf, discover_terms
-from topolocate.models.classes.tokens import PLACE, read_passage
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.classifier import ClassifierSettings
 from topolocate.schemas.errors import ModelError

@@ -1,4 +1,7 @@
-"""A document as a row of tokens in which each toponym is one token."""
+"""A document as a row of tokens in which each toponym is one token.
+
+These are the paper's tokens and not those of `models.text`: saved learners have them as features.
+"""
 
 import re
 import sys
@@ -14,7 +17,7 @@ _TOKEN = re.compile(r"\w+(?:[.,]\d+)*|['’]s\b|[^\w\s]")
 
 
 @dataclass(frozen=True, slots=True)
-class Tokens:
+class Passage:
     tokens: list[str]  # lower-cased words, numbers and punctuation marks
     positions: list[int]  # each toponym's index in `tokens`
 
@@ -32,7 +35,7 @@ class Tokens:
         return self.tokens[self.positions[toponym] + 1 : self.positions[toponym + 1]]
 
 
-def read_passage(text: str, toponyms: Sequence[Toponym]) -> Tokens:
+def read_passage(text: str, toponyms: Sequence[Toponym]) -> Passage:
     tokens: list[str] = []
     positions = []
     done = 0
@@ -41,7 +44,7 @@ def read_passage(text: str, toponyms: Sequence[Toponym]) -> Tokens:
         positions.append(len(tokens))
         tokens.append(PLACE)
         done = max(done, toponym.end)
-    return Tokens(tokens + _tokens(text[done:]), positions)
+    return Passage(tokens + _tokens(text[done:]), positions)
 
 
 def _tokens(text: str) -> list[str]:
