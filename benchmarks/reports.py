@@ -22,11 +22,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from playwright.sync_api import Browser, sync_playwright
 
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Prediction
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.reports.review import write_review
 from topolocate.tasks.resolve.pipeline import Pipeline
+from topolocate.tasks.resolve.review_page import write_review
 
 Result = tuple[Document, list[Prediction]]
 
@@ -111,7 +112,9 @@ def main() -> None:
             pq.write_table(enlarged(pq.read_table(source), size), predictions)
             with (out / "review.html").open("wb", buffering=0) as target:
                 makers = {
-                    "review": partial(write_review, list(repeated(results, size)), target),
+                    "review": partial(
+                        write_review, list(repeated(results, size)), target, Gazetteer.open()
+                    ),
                     "report": partial(
                         report_result, out, predictions=predictions, metrics=metrics, others=[]
                     ),

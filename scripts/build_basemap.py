@@ -3,7 +3,7 @@
     python scripts/build_basemap.py NATURAL_EARTH
 
 NATURAL_EARTH is a folder that holds the 1:10m shapefiles, at any depth. They are public domain,
-at naturalearthdata.com and in conda-forge's `cartopy_offlinedata`. Needs shapely and pyshp.
+at naturalearthdata.com and in conda-forge's `cartopy_offlinedata`. Needs shapely.
 The towns come from the embedded gazetteer.
 """
 
@@ -17,12 +17,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapefile
+import pyogrio
 import shapely
 
 from topolocate.models.gazetteer.index import Index
 from topolocate.models.gazetteer.lookup import EMBEDDED
 from topolocate.schemas.records import Place
+from topolocate.tasks.reports.geography import polyline
 
 TARGET = Path(__file__).parents[1] / "tasks" / "reports" / "data" / "basemap.json.xz"
 #: Coordinates are whole numbers of this many degrees, about 1 km.
@@ -41,15 +42,10 @@ def read(folder: Path, name: str) -> list[Feature]:
     path = next(folder.rglob(f"ne_10m_{name}.shp"), None)
     if path is None:
         raise SystemExit(f"{folder}: holds no ne_10m_{name}.shp. Download it from Natural Earth.")
-    with shapefile.Reader(path) as reader:
-        return [
-            (
-                {key.lower(): value for key, value in item.record.as_dict().items()},
-                shapely.geometry.shape(item.shape),
-            )
-            for item in reader.iterShapeRecords()
-            if item.shape.points
-        ]
+    about, table = pyogrio.read_arrow(path)
+    shapes = shapely.from_wkb(table[about["geometry_name"] or "wkb_geometry"].to_pylist())
+    rows = ({key.lower(): value for key, value in row.items()} for row in table.to_pylist())
+    return [(row, shape) for row, shape in zip(rows, shapes, strict=True) if shape]
 
 
 def lines(geometries: Iterable[shapely.Geometry]) -> list[shapely.LineString]:
@@ -89,29 +85,15 @@ def simplified(line: shapely.LineString) -> np.ndarray:
     return shapely.get_coordinates(runs)
 
 
-def polyline(numbers: Iterable[int]) -> str:
-    """Google's encoded polyline: the sign in the lowest bit, then five bits to a character."""
-    codes = []
-    for number in numbers:
-        rest = ~(number << 1) if number < 0 else number << 1
-        while rest >= 32:
-            codes.append(32 | rest & 31)
-            rest >>= 5
-        codes.append(rest)
-    return "".join(chr(63 + code) for code in codes)
-
-
 def encoded(layer: list[shapely.LineString]) -> Iterator[str]:
-    """Each line as x, y, x, y..., every point but the first as a step from the one before."""
     for line in layer:
         west, south, east, north = line.bounds
         if line.is_closed and max(east - west, north - south) < 2 * FINE:
             continue
-        points = np.round(simplified(line) / UNIT).astype(int)
-        steps = np.diff(points, axis=0)
-        steps = steps[steps.any(axis=1)]
-        if len(steps) >= (3 if line.is_closed else 1):
-            yield polyline([*points[0].tolist(), *steps.ravel().tolist()])
+        points = simplified(line)
+        moves = np.diff(np.round(points / UNIT), axis=0).any(axis=1).sum()
+        if moves >= (3 if line.is_closed else 1):
+            yield polyline(points, UNIT)
 
 
 def towns() -> list[tuple[float, str, float, float]]:

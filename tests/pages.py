@@ -12,8 +12,8 @@ from topolocate.tasks.evaluation.scoring import overall, recognition, span_error
 from topolocate.tasks.io.store import read_table, write_json, write_rows
 from topolocate.tasks.reports.index import report_index
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.reports.review import write_review
 from topolocate.tasks.resolve.corrections import Corrections
+from topolocate.tasks.resolve.review_page import write_review
 
 
 def row(text, gold, answer, **more):
@@ -22,7 +22,7 @@ def row(text, gold, answer, **more):
     return {
         **{"doc_id": "d1", "start": 0, "end": len(text), "text": text, "lat": lat, "lon": lon},
         **{"gold_lat": gold[0], "gold_lon": gold[1], "seen": True, "fold": 0},
-        **{"error_km": error, "right": error <= NEAR_KM},
+        **{"error_km": error, "right": error <= NEAR_KM, "is_place": error <= 10},
         **{"before": "News came from ", "after": " today.", **more},
     }
 
@@ -104,6 +104,7 @@ def cells(path, unit="", **properties):
 
 
 def review(folder, results, corrections=()):
+    gazetteer = Gazetteer.open()
     with (folder / "review.html").open("wb") as target:
-        write_review(iter(results), target, Corrections(corrections, Gazetteer.open()))
+        write_review(iter(results), target, gazetteer, Corrections(corrections, gazetteer))
     return folder / "review.html"

@@ -11,6 +11,7 @@ import click
 
 from topolocate import geocode_command, text_commands, workspace_commands
 from topolocate.console import say, show_logs, use_utf8
+from topolocate.review_command import review
 from topolocate.schemas.errors import SettingsError, TopolocateError, needs
 from topolocate.schemas.version import VERSION
 
@@ -37,7 +38,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS, geocode_command.geocode],
+    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS, geocode_command.geocode, review],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)

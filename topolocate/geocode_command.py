@@ -75,7 +75,7 @@ def geocode(
         with writing(output) as target:
             if not (idle or target.isatty()):
                 results = progress("Geocoding", results, total=count_records(files), unit="row")
-            write_table(geocode_table(results, settings), format, target)
+            write_table(geocode_table(results, settings), format, target, pipeline.gazetteer)
         pipeline.corrections(settings).report(used)
     if errors:
         raise SystemExit(1)

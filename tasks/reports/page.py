@@ -2,7 +2,9 @@
 
 import lzma
 import operator
-from functools import cache
+import re
+from functools import cache, reduce
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -51,13 +53,30 @@ def ranked(rows: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: (-(row.get(key) or 0), row.get("experiment", "")))
 
 
+def is_best(result: dict[str, Any], rivals: list[dict[str, Any]], key: str) -> bool:
+    """Among two or more current results of its corpus and protocol. `key` may have dots."""
+
+    def setting(other: dict[str, Any]) -> tuple[object, ...]:
+        return other["corpus"], other["protocol"]["name"], bool(other.get("outdated"))
+
+    def figure(other: Any) -> float:
+        return reduce(lambda part, name: part.get(name) or 0, key.split("."), other)
+
+    figures = [figure(other) for other in rivals if setting(other) == setting(result)]
+    return not result.get("outdated") and len(figures) > 1 and figure(result) == max(figures) > 0
+
+
 @cache
 def _asset(name: str) -> str:
-    """Our own files: the only text that enters a page unescaped."""
+    """Our own files and Leaflet's: the only text that enters a page unescaped."""
     from markupsafe import Markup
 
     if name == "basemap.json":
         return Markup(lzma.decompress((_FOLDER / "data" / "basemap.json.xz").read_bytes()).decode())
+    if name.startswith("leaflet."):
+        source = (files("xstatic.pkg.leaflet") / "data" / name).read_text("utf-8")
+        # Less its references to other files, which a page must not ask for.
+        return Markup(re.sub(r"//# sourceMappingURL=.*|.*url\(images/.*", "", source))
     return Markup((_FOLDER / "templates" / name).read_text(encoding="utf-8"))
 
 
@@ -76,5 +95,5 @@ def _environment() -> "Environment":
     environment.policies["json.dumps_kwargs"] = compact
     environment.globals["asset"] = _asset
     environment.filters.update(number=number, km=kilometres, readable=readable, ranked=ranked)
-    environment.tests.update(holding=operator.contains, resolver=is_resolver)
+    environment.tests.update(holding=operator.contains, resolver=is_resolver, best=is_best)
     return environment

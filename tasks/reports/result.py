@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM, Floats
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.io.store import read_json, read_table
+from topolocate.tasks.reports.geography import outlines, surroundings
 from topolocate.tasks.reports.page import write_page
 from topolocate.tasks.reports.published import published_learners, published_resolvers
-from topolocate.tasks.reports.summaries import class_interval, telling_names
+from topolocate.tasks.reports.summaries import class_interval
 
 _TEXTS = [
     "doc_id",
@@ -40,9 +42,13 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
     numbers["error_km"] = np.ceil(errors * 100) / 100
     rows |= {name: _rounded(numbers[name], digits) for name, digits in _DIGITS.items()}
     right = errors <= NEAR_KM
-    if "right" in table.column_names:  # a result of the first release has no such column
+    if result.get("accuracy_place") is not None:
+        right = np.array(table["is_place"].to_pylist(), bool)
+    elif "right" in table.column_names:  # a result of the first release has no such column
         right |= np.array(table["right"].to_pylist(), bool)
     rows["right"] = right.tolist()
+    for name in ("place_id", "method", "radius_km"):
+        rows[name] = table[name].to_pylist() if name in table.column_names else [None] * len(table)
     data = {
         "rows": rows,
         "classes": bool(result.get("classes")),
@@ -56,12 +62,25 @@ def report_result(out: Path, *, predictions: Path, metrics: Path, others: list[P
             result=result,
             results=[result, *map(read_json, others)],
             published=(published_learners if data["classes"] else published_resolvers)([result]),
-            names=telling_names(rows["text"], errors, rows["right"]),
+            around=_around(rows),
             class_interval=class_interval(rows) if data["classes"] else None,
             answered=int(np.isfinite(numbers["lat"]).sum()),
             confident=bool(np.isfinite(numbers["confidence"]).any()),
             data=data,
         )
+
+
+def _around(rows: dict[str, list[Any]]) -> dict[str, Any]:
+    golds, answers = (
+        {
+            point
+            for point in zip(rows[f"{of}lat"], rows[f"{of}lon"], strict=True)
+            if None not in point
+        }
+        for of in ("gold_", "")
+    )
+    around = surroundings(golds, Gazetteer.open(), answers - golds)
+    return around | {"outlines": outlines(rows["place_id"])}
 
 
 def _history(model: dict[str, Any]) -> list[dict[str, Any]]:

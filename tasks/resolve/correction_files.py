@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from glob import escape
 from pathlib import Path
@@ -74,12 +74,6 @@ class Correction:
     @property
     def scope(self) -> Scope:
         return name_key(self.text), self.doc_id, self.start, self.doc_hash
-
-    @property
-    def replaces(self) -> set[Scope]:
-        """A row with a doc_hash also takes the place of the same row from before it had one."""
-        scope = self.scope
-        return {scope, (*scope[:3], None)} if self.withdrawn and self.doc_id else {scope}
 
     @property
     def row(self) -> dict[str, Any]:
@@ -189,19 +183,26 @@ def _write(path: Path, rules: Sequence[Correction]) -> None:
         writer.writerows(rows)
 
 
-def save(path: Path, changes: Sequence[Mapping[str, Any]], gazetteer: Gazetteer) -> None:
-    """Add rows to a file, in place of any that it or its additions have on the same subject."""
+def save(
+    path: Path,
+    changes: Sequence[Mapping[str, Any]],
+    gazetteer: Gazetteer,
+    owner: Callable[[Correction], str | None] = lambda rule: None,
+) -> None:
+    """Add rows to a file, in place of any that it or its additions have on the same subject.
+
+    `owner` gives the hash of the text of a row that has none of its own.
+    """
+
+    def subject(rule: Correction) -> Scope:
+        return *rule.scope[:3], rule.doc_hash or owner(rule)
+
     escaped = ({name: _cell(row.get(name)) for name in COLUMNS} for row in changes)
-    new = read_rows(escaped, gazetteer)
-    gone = {scope for rule in new for scope in rule.replaces}
+    new = {rule.scope: rule for rule in read_rows(escaped, gazetteer)}
     files = {file: read_rows(file, gazetteer) for file in [path, *additions(path)] if file.exists()}
-    own = {old.scope: old.others for rules in files.values() for old in rules}
-    added = [
-        replace(rule, others=own.get(rule.scope) or own.get((*rule.scope[:3], None), {}))
-        for rule in new
-        if not rule.withdrawn
-    ]
-    _write(path, [old for old in files.pop(path, []) if old.scope not in gone] + added)
+    own = {subject(old): old.others for rules in files.values() for old in rules}
+    added = [replace(r, others=own.get(scope, {})) for scope, r in new.items() if not r.withdrawn]
+    _write(path, [old for old in files.pop(path, []) if subject(old) not in new] + added)
     for file, rules in files.items():
-        if len(kept := [old for old in rules if old.scope not in gone]) < len(rules):
+        if len(kept := [old for old in rules if subject(old) not in new]) < len(rules):
             _write(file, kept)

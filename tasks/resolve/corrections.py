@@ -101,14 +101,20 @@ class Corrections:
     def __init__(self, source: Source, gazetteer: Gazetteer) -> None:
         self.source = source
         self.rules: dict[Scope, Correction] = {}
-        for part in files_of(source) or [source]:
-            for rule in read_rows(part, gazetteer):
-                for scope in rule.replaces:
-                    self.rules.pop(scope, None)
-                if not rule.withdrawn:
-                    self.rules[rule.scope] = rule
         # Rows that are given with their texts, in one call, need no record.
         self._owners = Owners(source) if isinstance(source, Path) else None
+        for part in files_of(source) or [source]:
+            for rule in read_rows(part, gazetteer):
+                self.rules.pop(rule.scope, None)
+                unhashed = self.rules.get((*rule.scope[:3], None))
+                if (
+                    unhashed
+                    and needs_owner(unhashed)
+                    and self._hash(unhashed) in (None, rule.doc_hash)
+                ):
+                    del self.rules[unhashed.scope]
+                if not rule.withdrawn:
+                    self.rules[rule.scope] = rule
         #: The rows for single documents, each with its number, under their doc_id and their hash.
         self._filed: dict[str | None, list[tuple[int, Correction]]] = defaultdict(list)
         #: The lengths, in words, of the names that begin with each word.
@@ -119,9 +125,9 @@ class Corrections:
                 self._filed[heading].append((number, rule))
         self._finds = {rule.find for rule in self.rules.values() if rule.place}
 
-    @property
-    def rows(self) -> "Corrections":
-        return self
+    def bound(self, rule: Correction) -> Correction:
+        """The row with the hash of its text, if that is known."""
+        return replace(rule, doc_hash=self._hash(rule))
 
     def _hash(self, rule: Correction) -> str | None:
         return self._owners.get(rule) if self._owners and needs_owner(rule) else rule.doc_hash
@@ -142,12 +148,20 @@ class Corrections:
 
     def _claimed(self, document: Document) -> _Own:
         """The document's own rows, once those that had no text yet and fit this one are its."""
+        if not (self._owners and self._filed):
+            return self._own(document)
+        doc_hash, filed = text_hash(document.text), self._filed.get(document.id, [])
+        for _, rule in filed:
+            if needs_owner(rule) and self._hash(rule) not in (None, doc_hash):
+                self._owners.follow_edit(rule, document.text)
         own = self._own(document)
-        free = {rule for rule in own.values() if needs_owner(rule) and not self._hash(rule)}
-        if not (free and self._owners):
+        if not (free := [(n, r) for n, r in filed if needs_owner(r) and not self._hash(r)]):
             return own
-        for rule in free & set(self._occurring(document, own)):
-            self._owners.claim(rule, text_hash(document.text))
+        fitting = set(self._occurring(document, own))
+        for number, rule in free:
+            if rule in fitting:
+                self._owners.claim(rule, document.text)
+                self._filed[self._hash(rule)].append((number, rule))
         return self._own(document)
 
     def _about(self, name: str, start: int, own: _Own) -> list[Correction]:
@@ -241,8 +255,8 @@ class Corrections:
     def of_document(self, document: Document) -> Iterator[Correction]:
         """The rows that speak of words in this document, each with its hash if it has one."""
         if self.rules:
-            for rule in dict.fromkeys(self._occurring(document, self._claimed(document))):
-                yield replace(rule, doc_hash=self._hash(rule))
+            rules = self._occurring(document, self._claimed(document))
+            yield from map(self.bound, dict.fromkeys(rules))
 
     def check_mentions(self, doc_id: str, used: set[Scope]) -> None:
         """Warn of the rows for mentions that this document turned out not to have."""

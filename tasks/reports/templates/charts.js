@@ -31,6 +31,11 @@ const drawErrorCharts = (() => {
       });
       container.replaceChildren(svg("svg", { width, height, role: "img", "aria-label": container.parentNode.querySelector("h3").textContent }, ...parts));
     })();
+    // The same values for the keyboard, a finger or a screen reader.
+    const values = series.flatMap(({ name, points }) => points.filter(([at]) => !x.log || x.ticks.includes(at)).map(([, , label]) => (x.log || series.length < 2 ? label : `${name}, ${label}`)));
+    const table = element("table", {}, ...values.map((label) => element("tr", {}, element("td", {}, label))));
+    container.values ??= container.parentNode.appendChild(element("details", { className: "values" }));
+    container.values.replaceChildren(element("summary", {}, "Values"), table);
     resized.observe(container);
   }
   const resized = new ResizeObserver((changes) => changes.forEach(({ target }) => target.draw()));
@@ -39,7 +44,7 @@ const drawErrorCharts = (() => {
 
   function errorCurve(container, toponyms) {
     // 20,038 km is the last: an unanswered toponym is within no distance.
-    const distances = [161, ...Array.from({ length: 100 }, (_, i) => 20038 ** (i / 99))].sort((a, b) => a - b);
+    const distances = [10, 161, 1000, 10000, ...Array.from({ length: 100 }, (_, i) => 20038 ** (i / 99))].sort((a, b) => a - b);
     const curve = (name, tone, group) => {
       const errors = Float64Array.from(group, (i) => rows.error_km[i]).sort();
       let within = 0;
@@ -57,12 +62,14 @@ const drawErrorCharts = (() => {
   }
 
   function calibration(container, toponyms) {
-    const stated = toponyms.filter((i) => rows.confidence[i] !== null);
+    const stated = toponyms.filter((i) => rows.confidence[i] !== null && rows.lat[i] !== null && rows.method[i] !== "context");
     const bins = [...grouped(stated, (i) => Math.min(Math.floor(10 * rows.confidence[i]), 9)).values()];
-    const points = bins.map((bin) => {
+    const points = bins.sort((a, b) => rows.confidence[a[0]] - rows.confidence[b[0]]).map((bin) => {
       const [sure, right] = [rows.confidence, rows.right].map((column) => (100 * bin.reduce((sum, i) => sum + column[i], 0)) / bin.length);
       return [sure, right, `${count(bin.length, "toponym")}: ${sure.toFixed(1)}% sure, ${right.toFixed(1)}% right`, 3 + 10 * Math.sqrt(bin.length / stated.length)];
     });
+    const gap = points.reduce((sum, [sure, right], n) => sum + (Math.abs(sure - right) / 100) * bins[n].length, 0) / stated.length;
+    byId("gap").textContent = stated.length ? `The calibration error of these is ${gap.toFixed(3)}.` : "";
     chart(container, { title: "Confidence", ...PERCENT }, PERCENT, [{ tone: "right", points }], [[0, 0], [100, 100]]);
   }
 
@@ -86,8 +93,6 @@ const drawErrorCharts = (() => {
   });
 
   return (toponyms) => {
-    if (!byId("curve")) return;
-    byId("charted").textContent = toponyms.length < rows.text.length ? `the ${count(toponyms.length, "toponym")} that the filters above let through` : "all the toponyms";
     errorCurve(byId("curve"), toponyms);
     if (byId("calibration")) calibration(byId("calibration"), toponyms);
   };

@@ -1,10 +1,6 @@
 // The rows of corrections.csv that speak of this page's texts, and the user's changes to them.
 "use strict";
 
-// In scripts without spaces each character is a word.
-const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}])+|\S/gu;
-/** Its words, whatever their case and the space between them, as the reader of the file takes a name. */
-const nameKey = (text) => text.match(WORD)?.join(" ").normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'") ?? "";
 /** How widely a row holds. */
 const [MENTION, DOCUMENT, EVERYWHERE] = [0, 1, 2];
 const scopeOf = (row) => ((row.start ?? null) !== null ? MENTION : row.doc_id || row.doc_hash ? DOCUMENT : EVERYWHERE);

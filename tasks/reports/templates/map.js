@@ -1,5 +1,5 @@
-// A map that pans and zooms by mouse, finger and key. Points that would overlap share one marker,
-// so none is hidden, and a click can mean only one thing.
+// A Leaflet map, with the basemap drawn below it and the markers above. Points that would overlap
+// share one marker, so none is hidden, and a click can mean only one thing.
 "use strict";
 
 class WorldMap {
@@ -9,30 +9,52 @@ class WorldMap {
   pins = [];
   /** {from, to, tone, width, opacity}. */
   lines = [];
+  /** {lat, lon, tone}, with `rings` of [lat, lon] or a radius in `km`. `doubt` makes it an uncertainty. */
+  areas = [];
+  markers = [];
+  named = [];
 
-  /** `label(points)` gives a marker's lines of text, `pick(points)` takes a click on it, and `miss(place)` any other. */
-  constructor(container, { label, pick, miss, spacing = 21 }) {
-    Object.assign(this, { container, label, pick, miss, spacing, markers: [] });
+  /**
+   * `label(points)` gives a marker's lines of text, `pick(points, marker)` takes a click on it, and `miss(place)` any other.
+   * `rim` is the colour around a marker. Unless the map is the `whole` page, the wheel zooms it only after a click.
+   */
+  constructor(container, { label, pick, miss, spacing = 21, rim = "card", whole = false }) {
+    Object.assign(this, { container, label, pick, miss, spacing, rim });
     const keys = "Arrow keys pan, + and − zoom, N and P go to the next and previous marker, Enter picks.";
-    this.canvas = element("canvas", { tabIndex: 0, role: "application", ariaLabel: `${container.dataset.label}. ${keys}` });
+    const frame = element("div", { className: "frame", role: "application", ariaLabel: `${container.dataset.label}. ${keys}` });
+    [this.ground, this.canvas] = [element("canvas"), element("canvas")];
     this.tip = element("div", { className: "tip", role: "status" });
     const button = (text, title, onclick) => element("button", { title, ariaLabel: title, onclick }, text);
     const buttons = [
-      button("+", "Zoom in", () => this.zoom(0.5)),
-      button("−", "Zoom out", () => this.zoom(2)),
-      button("All", "Show all the points", () => this.fit(this.points)),
+      button("+", "Zoom in", () => this.leaflet.zoomIn()),
+      button("−", "Zoom out", () => this.leaflet.zoomOut()),
+      button("All", "Show all the points", () => this.fit(this.whole ?? this.points)),
     ];
-    container.append(this.canvas, element("p", { className: "keys" }, keys), element("div", { className: "zoom" }, ...buttons), this.tip);
+    container.append(this.ground, frame, this.canvas, element("p", { className: "keys" }, keys), element("div", { className: "zoom" }, ...buttons), this.tip);
     container.map = this;
+    // On a phone one finger scrolls the page, and two move the map.
+    const dragging = !matchMedia("(pointer: coarse)").matches;
+    const options = { zoomControl: false, zoomSnap: 0, zoomAnimation: false, fadeAnimation: false, maxZoom: 18, worldCopyJump: true, keyboardPanDelta: 50, wheelPxPerZoomLevel: 30 };
+    this.leaflet = L.map(frame, { ...options, dragging, scrollWheelZoom: whole }).setView([20, 0], 1);
+    this.leaflet.attributionControl.setPrefix(false);
+    L.control.scale({ imperial: false }).addTo(this.leaflet);
+    this.shapes = L.layerGroup().addTo(this.leaflet);
+    this.tiles = new Tiles(this);
+    this.listen(frame, whole, dragging);
+    this.resize();
     this.fit([]);
-    this.listenToPointers();
-    this.listenToKeys();
-    new ResizeObserver(() => this.show(this.view)).observe(container);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show(this.view));
+    new ResizeObserver(() => this.resize()).observe(container);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show());
   }
 
-  /** Show all of `points` but the `spare` share that lie farthest out. */
-  fit(points, spare = 0, least = 6) {
+  resize() {
+    this.leaflet.invalidateSize();
+    this.leaflet.options.minZoom = Math.log2(Math.max(this.leaflet.getSize().x, 256) / 256);
+    this.measure();
+  }
+
+  /** Show all of `points` but the `spare` share that lie farthest out, and at least so many degrees across. */
+  fit(points, spare = 0, least = 0.45) {
     if (!points.length) points = [[-50, -150], [0, -50], [0, 60], [70, 165]].map(([lat, lon]) => ({ lat, lon }));
     // The widest gap between longitudes is left out, so Fiji and Samoa are drawn side by side.
     const lons = Float64Array.from(points, (point) => around(0, point.lon)).sort();
@@ -49,34 +71,33 @@ class WorldMap {
     const [west, east] = ends(lons.map((lon) => (lon < start ? lon + 360 : lon)));
     const [south, north] = ends(Float64Array.from(points, (point) => mercator(point.lat)));
     // The margins, in pixels, keep points clear of the buttons and their names clear of the edge.
-    const [width, height] = [Math.max(this.canvas.clientWidth - 120, 60), Math.max(this.canvas.clientHeight - 70, 40)];
+    const [width, height] = [Math.max(this.width - 120, 60), Math.max(this.height - 80, 40)];
     const scale = Math.max((east - west) / width, (north - south) / height, least / width);
-    this.show({ x: (west + east) / 2, y: (south + north) / 2, scale });
+    this.leaflet.setView([latitude((south + north) / 2), around(0, (west + east) / 2)], Math.log2(360 / 256 / scale), { reset: true });
+    this.show();
   }
 
-  /** Keep the place at the given pixel where it is. */
-  zoom(factor, [px, py] = [this.width / 2, this.height / 2]) {
-    const { x, y, scale } = this.view, change = scale - this.allowed(scale * factor);
-    this.show({ x: x + (px - this.width / 2) * change, y: y - (py - this.height / 2) * change, scale: scale - change });
-  }
-
-  pan(right, down) {
-    const { x, y, scale } = this.view;
-    this.show({ x: x + right * scale, y: y - down * scale, scale });
-  }
-
-  allowed = (scale) => clamp(scale, 0.0002, 360 / this.width);
-  pixel = ({ lat, lon }) => [(around(this.view.x, lon) - this.box.west) / this.view.scale, (this.box.north - mercator(lat)) / this.view.scale];
+  pixel = ({ lat, lon }) => [(around(this.middle, lon) - this.box.west) / this.scale, (this.box.north - mercator(lat)) / this.scale];
   sees = (x, y) => x >= 0 && x <= this.width && y >= 0 && y <= this.height;
 
-  /** A view is its centre, and the degrees of longitude in one pixel. It is drawn at the next frame. */
-  show({ x, y, scale } = this.view) {
-    const [width, height] = ([this.width, this.height] = [this.canvas.clientWidth || 1, this.canvas.clientHeight || 1]);
-    ({ x, y, scale } = this.view = { x: around(0, x), y: clamp(y, -180, 180), scale: this.allowed(scale) });
-    this.box = { west: x - (width * scale) / 2, east: x + (width * scale) / 2, south: y - (height * scale) / 2, north: y + (height * scale) / 2 };
+  /** `scale` is the degrees of longitude in one pixel. The view is drawn at the next frame. */
+  measure() {
+    const { min, max } = this.leaflet.getPixelBounds(), level = this.leaflet.getZoom(), scale = 360 / 256 / 2 ** level;
+    const box = { west: min.x * scale - 180, east: max.x * scale - 180, south: 180 - max.y * scale, north: 180 - min.y * scale };
+    Object.assign(this, { level, scale, box, middle: (box.west + box.east) / 2, width: Math.round(max.x - min.x) || 1, height: Math.round(max.y - min.y) || 1 });
     this.point(null);
     this.offered?.remove();
     this.frame ??= requestAnimationFrame(() => this.draw());
+  }
+
+  /** After a change to what is on the map. */
+  show() {
+    this.measure();
+    this.shapes.clearLayers();
+    for (const { lat, lon, rings, km, tone, doubt } of this.areas) {
+      const shift = around(this.middle, lon) - lon, style = { className: `area ${tone}${doubt ? " doubt" : ""}`, interactive: false };
+      this.shapes.addLayer(rings ? L.polygon(rings.map((ring) => ring.map(([y, x]) => [y, x + shift])), style) : L.circle([lat, lon + shift], { ...style, radius: 1000 * km }));
+    }
   }
 
   /** The markers in sight. Each point joins the nearest marker within `spacing` pixels, or starts one. */
@@ -101,16 +122,34 @@ class WorldMap {
       nearest.weight += point.weight;
       nearest.tones.set(point.tone, (nearest.tones.get(point.tone) ?? 0) + point.weight);
     }
+    for (const marker of markers) marker.radius = Math.min(spacing / 4 + (spacing / 28) * Math.log2(marker.weight), spacing / 2);
     return markers;
+  }
+
+  /** A pin that would lie under another is set beside it, on a stalk. */
+  spread() {
+    const pins = this.pins.map((pin) => ({ pin, radius: 11, foot: this.pixel(pin) }));
+    pins.forEach((marker, i) => {
+      [marker.x, marker.y] = marker.foot;
+      for (let turn = 0; pins.slice(0, i).some((other) => Math.hypot(other.x - marker.x, other.y - marker.y) < 23); turn++) {
+        [marker.x, marker.y] = [marker.foot[0] + (24 + 2 * turn) * Math.cos(turn), marker.foot[1] + (24 + 2 * turn) * Math.sin(turn)];
+      }
+    });
+    return pins.filter(({ x, y }) => this.sees(x, y));
+  }
+
+  cleared(canvas) {
+    [canvas.width, canvas.height] = [this.width * devicePixelRatio, this.height * devicePixelRatio];
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    return Object.assign(pen, { lineJoin: "round", textBaseline: "middle" });
   }
 
   draw() {
     cancelAnimationFrame(this.frame); // if drawn early, a second drawing would lose the current marker
     this.frame = null;
-    const { canvas, width, height } = this, pen = canvas.getContext("2d"), paper = colour("card");
-    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { lineJoin: "round", textBaseline: "middle" });
+    basemap.lands(this.cleared(this.ground), this);
+    const pen = this.cleared(this.canvas), paper = colour("card"), [pins, markers] = [this.spread(), this.cluster()];
     const tones = {}, paint = (tone) => (tones[tone] ??= colour(tone) || tone);
     const disc = (x, y, radius, tone, from = 0, share = 1) => {
       pen.beginPath();
@@ -119,12 +158,16 @@ class WorldMap {
       pen.fillStyle = paint(tone);
       pen.fill();
     };
-    drawBasemap(pen, this);
+    this.markers = [...pins, ...markers];
+    const taken = this.markers.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
+    for (const { x, y, pin } of pins) if (pin.name) taken.push([x - 4 * pin.name.length, y - 28, x + 4 * pin.name.length, y - 12]);
+    taken.push([this.width - 50, 0, this.width, 120], [0, 0, 170, 42], [0, this.height - 30, 110, this.height]); // the controls
+    this.named = this.tiles.showing ? [] : basemap.names(pen, this, taken);
 
     for (const { from, to, tone, width: lineWidth, opacity } of this.lines) {
       // The short way round the world, which may leave by one edge and come back by the other.
       const [[x, y], [toX, toY]] = [this.pixel(from), this.pixel(to)];
-      const east = (around(from.lon, to.lon) - from.lon) / this.view.scale;
+      const east = (around(from.lon, to.lon) - from.lon) / this.scale;
       Object.assign(pen, { strokeStyle: paint(tone), lineWidth, globalAlpha: opacity });
       pen.beginPath();
       for (const start of Math.abs(toX - east - x) > 1 ? [x, toX - east] : [x]) {
@@ -134,24 +177,13 @@ class WorldMap {
       pen.stroke();
     }
 
-    const pins = this.pins.map((pin) => ({ pin, radius: 11, x: this.pixel(pin)[0], y: this.pixel(pin)[1] }));
-    // A pin that would lie under another is set beside it, on a stalk.
-    pins.forEach((marker, i) => {
-      marker.foot = [marker.x, marker.y];
-      for (let turn = 0; pins.slice(0, i).some((other) => Math.hypot(other.x - marker.x, other.y - marker.y) < 23); turn++) {
-        [marker.x, marker.y] = [marker.foot[0] + (24 + 2 * turn) * Math.cos(turn), marker.foot[1] + (24 + 2 * turn) * Math.sin(turn)];
-      }
-    });
-    const markers = this.cluster();
-    pen.globalAlpha = pins.length ? 0.35 : 1;
-    for (const marker of markers) {
-      const { x, y, weight } = marker;
-      marker.radius = Math.min(4 + 0.75 * Math.log2(weight), this.spacing / 2);
-      disc(x, y, marker.radius + 0.8, paper);
+    pen.globalAlpha = this.pins.length ? 0.45 : 1;
+    for (const { x, y, radius, weight, tones } of markers) {
+      disc(x, y, radius + 0.9, this.rim);
       // A pie of its tones. One doubtful answer among hundreds still gets a slice that can be seen.
-      const slices = [...marker.tones].map(([tone, part]) => [tone, Math.max(part / weight, 0.2)]);
+      const slices = [...tones].map(([tone, part]) => [tone, Math.max(part / weight, 0.2)]);
       const whole = slices.reduce((sum, [, part]) => sum + part, 0);
-      slices.reduce((from, [tone, part]) => (disc(x, y, marker.radius, tone, from, part / whole), from + part / whole), 0);
+      slices.reduce((from, [tone, part]) => (disc(x, y, radius, tone, from, part / whole), from + part / whole), 0);
     }
 
     Object.assign(pen, { globalAlpha: 1, font: "600 12px system-ui, sans-serif", textAlign: "center" });
@@ -165,11 +197,10 @@ class WorldMap {
       Object.assign(pen, { strokeStyle: paper, lineWidth: 4, fillStyle: paint("ink") });
       for (const write of ["strokeText", "fillText"]) pen[write](pin.name ?? "", x, y - 20, 200);
     }
-    this.markers = [...pins.filter(({ x, y }) => this.sees(x, y)), ...markers];
   }
 
   /** A pin there, or else the nearest marker within reach of a finger. */
-  markerAt([x, y]) {
+  markerAt({ x, y }) {
     if (this.frame) this.draw();
     const gap = (marker) => Math.hypot(marker.x - x, marker.y - y) - marker.radius;
     const near = this.markers.filter((marker) => gap(marker) <= 6).sort((a, b) => gap(a) - gap(b));
@@ -185,83 +216,70 @@ class WorldMap {
     item.dataset.below = y <= item.offsetHeight + 18;
   }
 
+  say(lines, x, y) {
+    this.tip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", {}, line)));
+    if (lines.length) this.setAt(this.tip, x, y);
+  }
+
   /** Say what a marker is. */
   point(marker) {
     if (marker === this.current) return;
     this.current = marker;
-    this.canvas.style.cursor = marker ? "pointer" : "";
-    const lines = marker ? (marker.pin?.label ?? this.label(marker.points)) : [];
-    this.tip.replaceChildren(...lines.map((line) => element("div", {}, line)));
-    if (marker) this.setAt(this.tip, marker.x, marker.y);
+    this.container.classList.toggle("pointing", Boolean(marker));
+    this.say(marker ? (marker.pin?.label ?? this.label(marker.points)) : [], marker?.x, marker?.y);
   }
 
-  /** A button that points at a place, until the map moves. */
-  offer(place, text, onclick) {
-    this.container.append((this.offered = element("button", { className: "offer", onclick }, text)));
+  /** Buttons, each [text, action], that point at a place until the map moves. */
+  offer(place, ...actions) {
+    this.point(null);
+    this.container.append((this.offered = element("div", { className: "offer" }, ...actions.map(([text, onclick]) => element("button", { onclick }, text)))));
     this.setAt(this.offered, ...this.pixel(place));
-    this.offered.focus({ preventScroll: true });
+    this.offered.firstChild.focus({ preventScroll: true });
   }
 
-  click([x, y], marker) {
+  /** A click on a neighbour's dot means that place. */
+  click({ x, y }, marker) {
     this.offered?.remove();
     this.point(marker);
+    const neighbour = this.named.find((other) => other.place.id && Math.hypot(other.x - x, other.y - y) < 9);
     if (marker?.pin) marker.pin.action?.();
     else if (marker) this.pick?.(marker.points);
-    else this.miss?.({ lat: latitude(this.box.north - y * this.view.scale), lon: around(0, this.box.west + x * this.view.scale) });
+    else this.miss?.(neighbour?.place ?? { lat: latitude(this.box.north - y * this.scale), lon: around(0, this.box.west + x * this.scale) });
   }
 
-  listenToPointers() {
-    const on = (type, handle) => this.canvas.addEventListener(type, handle, { passive: false });
-    const at = (event) => [event.offsetX, event.offsetY];
-    const down = new Map();
-    let travel = 0;
-    on("pointerdown", (event) => {
-      this.canvas.setPointerCapture(event.pointerId);
-      travel = down.set(event.pointerId, at(event)).size > 1 ? Infinity : 0;
-    });
-    on("pointermove", (event) => {
-      const [now, was] = [at(event), down.get(event.pointerId)];
-      if (!was) return this.frame || this.point(this.markerAt(now));
-      const other = [...down.values()].find((pixel) => pixel !== was);
-      const gap = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-      if ((travel = Math.max(travel, gap(now, was))) < 5) return; // a click with an unsteady hand
-      down.set(event.pointerId, now);
-      if (other) this.zoom((gap(was, other) || 1) / (gap(now, other) || 1), other);
-      else this.pan(was[0] - now[0], was[1] - now[1]);
-    });
-    for (const type of ["pointerup", "pointercancel"]) on(type, (event) => down.delete(event.pointerId));
-    on("pointerleave", () => this.point(null));
-    on("click", (event) => travel < 5 && event.detail < 2 && this.click(at(event), this.markerAt(at(event))));
-    on("dblclick", (event) => this.zoom(0.5, at(event)));
-    on("wheel", (event) => {
-      event.preventDefault();
-      this.zoom(2 ** clamp(event.deltaY / (event.deltaMode ? 6 : 200), -1, 1), at(event));
-    });
-  }
-
-  listenToKeys() {
-    this.canvas.addEventListener("keydown", (event) => {
-      const step = event.shiftKey ? 5 : 50, centre = [this.width / 2, this.height / 2];
+  listen(frame, whole, dragging) {
+    const { leaflet } = this;
+    leaflet.on("move zoom", () => this.measure());
+    leaflet.on("dragend", () => this.show());
+    leaflet.on("mousemove", ({ containerPoint }) => this.frame || this.offered?.isConnected || this.point(this.markerAt(containerPoint)));
+    leaflet.on("mouseout", () => this.point(null));
+    leaflet.on("click", ({ containerPoint, originalEvent }) => originalEvent.detail < 2 && this.click(containerPoint, this.markerAt(containerPoint)));
+    if (!whole) leaflet.on({ focus: () => leaflet.scrollWheelZoom.enable(), blur: () => leaflet.scrollWheelZoom.disable() });
+    if (!dragging) this.container.append(element("p", { className: "fingers" }, "Two fingers move the map"));
+    frame.addEventListener("keydown", (event) => {
       const visit = (by) => {
         if (this.frame) this.draw();
         const from = this.markers.indexOf(this.current);
         this.point(this.markers.at(from < 0 ? Math.min(by, 0) : (from + by) % this.markers.length));
       };
-      const act = {
-        arrowleft: () => this.pan(-step, 0),
-        arrowright: () => this.pan(step, 0),
-        arrowup: () => this.pan(0, -step),
-        arrowdown: () => this.pan(0, step),
-        "+": () => this.zoom(0.5),
-        "=": () => this.zoom(0.5),
-        "-": () => this.zoom(2),
-        n: () => visit(1),
-        p: () => visit(-1),
-        enter: () => this.click(centre, this.current),
-      }[event.key.toLowerCase()];
-      if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+      const act = { n: () => visit(1), p: () => visit(-1), enter: () => this.click({ x: this.width / 2, y: this.height / 2 }, this.current) }[event.key.toLowerCase()];
+      if (!act || event.target !== frame || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       act();
     });
   }
+}
+
+/** A place as an area: by its outline if the page has one, or else as a circle of its size. */
+function areaOf(place, tone) {
+  const rings = ["civil", undefined].includes(place.kind) && surroundings.outline(place);
+  return { lat: place.lat, lon: place.lon, tone, ...(rings ? { rings } : { km: place.radius ?? 0 }) };
+}
+
+/** Points that frame an area. Of an outline only the main parts count, and not its far islands. */
+function cornersOf({ lat, lon, rings, km = 0 }) {
+  if (!rings) return [-1, 1].map((way) => ({ lat: lat + (way * km) / 111, lon: lon + (way * Math.min(km / 111 / Math.cos(lat * RADIAN), 80)) }));
+  const boxes = rings.map((ring) => L.latLngBounds(ring)), size = (box) => (box.getNorth() - box.getSouth()) * (box.getEast() - box.getWest());
+  const largest = Math.max(...boxes.map(size));
+  return boxes.filter((box) => size(box) > largest / 8).flatMap((box) => [box.getSouthWest(), box.getCenter(), box.getNorthEast()]).map(({ lat, lng }) => ({ lat, lon: lng }));
 }

@@ -26,6 +26,14 @@ const kindName = (kind) => KINDS.get(kind) ?? kind;
 const placeName = (...parts) => [...new Set(parts.filter(Boolean))].join(", ");
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
+// In scripts without spaces each character is a word.
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])[\p{L}\p{N}\p{M}])+|\S/gu;
+/** Its words, whatever their case and the space between them, as the reader of the file takes a name. */
+const nameKey = (text) => text.match(WORD)?.join(" ").normalize("NFKC").toUpperCase().toLowerCase().replaceAll("’", "'") ?? "";
+const LETTERS = { ß: "ss", ø: "o", ł: "l", đ: "d", ı: "i", æ: "ae", œ: "oe", ς: "σ", "’": "'" };
+/** For searching, whatever the case, the accents and the spacing. */
+const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replace(/[ßøłđıæœς’]/g, (letter) => LETTERS[letter]).replace(/\s+/g, " ");
+
 /** A Map from each key to its items, both in the order in which they come. */
 function grouped(items, key) {
   const groups = new Map();

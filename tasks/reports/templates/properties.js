@@ -9,7 +9,7 @@
     let unit;
     const measured = (value) => (value === null ? "no data" : `${SIGNIFICANT.format(value)} ${unit}`.trim());
     const label = ([cell, ...others]) => [measured(cell.value), joined(degrees(cell.lat, cell.lon), others.length && `${count(others.length, "more cell")} here`)];
-    const map = new WorldMap(container, { label, spacing: 8 });
+    const map = new WorldMap(container, { label, spacing: 10, rim: "rim" });
 
     return (grid) => {
       const property = grid.properties.find(({ name }) => name === container.dataset.property);
@@ -26,7 +26,7 @@
       ramp.style.background = `linear-gradient(to right, ${VIRIDIS})`;
       const scale = [SIGNIFICANT.format(low), ramp, unit ? measured(high) : `${measured(high)} (unit not given)`];
       container.nextElementSibling.replaceChildren(...(sorted.length ? scale : ["No data for this corpus."]));
-      map.fit(map.points, 0.06);
+      map.fit(map.points, 0.06, 6);
     };
   }
 

@@ -11,11 +11,32 @@
   const verdict = (i) => (answered(i) ? `${kilometres(rows.error_km[i])} km off` : "unanswered");
   const inArea = (i) => rows.right[i] && rows.error_km[i] > 161 && "an area that contains the gold place";
   const gold = (i) => ({ lat: rows.gold_lat[i], lon: rows.gold_lon[i], tone: "gold" });
-  const answer = (i) => ({ lat: rows.lat[i], lon: rows.lon[i], tone: rows.right[i] ? "right" : "wrong" });
+  const answer = (i) => ({ lat: rows.lat[i], lon: rows.lon[i], tone: rows.right[i] ? "right" : "wrong", name: rows.place_name[i] && place(i) });
   const line = (i, width, opacity) => ({ from: gold(i), to: answer(i), tone: answer(i).tone, width, opacity });
 
+  const onlyName = (i) => explorer.narrow("name", nameKey(rows.text[i]), rows.text[i]);
+
+  /** A name is one whatever its case, and its error is the mean over its answered mentions. */
+  function showNames(toponyms) {
+    const names = [...grouped(toponyms, (i) => nameKey(rows.text[i])).values()].map((all) => {
+      const placed = all.filter(answered), km = placed.reduce((sum, i) => sum + rows.error_km[i], 0) / placed.length;
+      return { i: all[0], size: all.length, km, placed: placed.length, missed: all.filter((i) => !rows.right[i]).length };
+    });
+    const placed = names.filter((name) => name.placed).sort((a, b) => a.km - b.km || b.size - a.size);
+    const error = ({ km, placed }) => [`${kilometres(km)} km`, element("small", {}, count(placed, "mention"))];
+    const tables = {
+      lowest: [placed.filter((name) => !name.missed), error],
+      highest: [placed.filter((name) => name.missed).reverse(), error],
+      missed: [names.filter((name) => name.missed).sort((a, b) => b.missed - a.missed), ({ missed, size }) => [`${WHOLE.format(missed)} of ${WHOLE.format(size)}`]],
+    };
+    for (const [id, [ranked, figure]] of Object.entries(tables)) {
+      const line = (name) => element("tr", {}, element("td", { className: "name" }, link(rows.text[name.i], () => onlyName(name.i))), element("td", { className: "number" }, ...figure(name)));
+      byId(id).replaceChildren(...(ranked.length ? ranked.slice(0, 6).map(line) : [element("tr", {}, element("td", { className: "hint" }, "None."))]));
+    }
+  }
+
   const explorer = new Explorer({
-    size: rows.text.length,
+    toponyms: () => rows.text.map((_, i) => i),
     tones: { wrong: "wrong", gold: "missed here", right: "right" },
     name: (i) => rows.text[i],
     place,
@@ -23,6 +44,7 @@
     shows: {
       all: () => true,
       wrong: wrongClass,
+      misplaced: (i) => answered(i) && !rows.right[i],
       missed: (i) => !rows.right[i],
       near: (i) => rows.right[i],
       unanswered: (i) => !answered(i),
@@ -30,9 +52,17 @@
       unseen: (i) => !rows.seen[i],
     },
     orders: { worst: (i) => -badness(i), best: badness, confident: (i) => -(rows.confidence[i] ?? -1), reading: (i) => i },
-    fields: { name: (i) => rows.text[i], document: (i) => rows.doc_id[i], classes: (i) => `${rows.gold_kind[i]} taken for ${rows.kind[i] ?? "none"}` },
+    fields: { name: (i) => nameKey(rows.text[i]), document: (i) => rows.doc_id[i], classes: (i) => `${rows.gold_kind[i]} taken for ${rows.kind[i] ?? "none"}` },
     points: (i) => (rows.right[i] ? [answer(i)] : answered(i) ? [answer(i), gold(i)] : [gold(i)]),
-    listed: drawErrorCharts,
+    columns: Object.keys(rows).filter((name) => !["before", "after"].includes(name)),
+    record: (i) => Object.fromEntries(Object.entries(rows).map(([name, values]) => [name, values[i]])),
+
+    listed(toponyms, filtered) {
+      if (!byId("errors")) return;
+      byId("charted").textContent = filtered ? `the ${count(toponyms.length, "toponym")} that the filters above let through` : "all the toponyms";
+      drawErrorCharts(toponyms);
+      showNames(toponyms);
+    },
 
     lines(toponyms) {
       const wrong = toponyms.filter((i) => answered(i) && !rows.right[i]);
@@ -45,7 +75,8 @@
       const pins = [{ ...gold(i), label: [rows.text[i], `gold place, ${verdict(i)}`] }];
       if (answered(i)) pins.unshift({ ...answer(i), label: [rows.text[i], `${place(i) || "answer"}, ${verdict(i)}`] });
       pins[0].name = rows.text[i];
-      return { pins, lines: answered(i) ? [line(i, 2.5, 1)] : [] };
+      const area = answered(i) && areaOf({ ...answer(i), id: rows.place_id[i], kind: rows.kind[i], radius: rows.radius_km[i] }, answer(i).tone);
+      return { pins, lines: answered(i) ? [line(i, 2.5, 1)] : [], areas: area ? [area] : [], frame: [...pins, ...(area ? cornersOf(area) : [])] };
     },
 
     row(i) {
@@ -71,15 +102,15 @@
           "p",
           { className: "actions" },
           link("Only this document", () => explorer.narrow("document", rows.doc_id[i], `document ${rows.doc_id[i]}`)),
-          link("Only this name", () => explorer.narrow("name", rows.text[i])),
+          link("Only this name", () => onlyName(i)),
         ),
       ];
     },
   });
   explorer.restore();
 
-  for (const button of document.querySelectorAll("[data-name], [data-gold]")) {
-    const { name, gold, kind } = button.dataset;
-    button.onclick = () => (gold ? explorer.narrow("classes", `${gold} taken for ${kind}`) : explorer.narrow("name", name));
+  for (const button of document.querySelectorAll("[data-gold]")) {
+    const { gold, kind } = button.dataset;
+    button.onclick = () => explorer.narrow("classes", `${gold} taken for ${kind}`);
   }
 })();

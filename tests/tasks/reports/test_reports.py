@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 
-import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from pages import (
@@ -23,11 +22,10 @@ from pages import (
 )
 from samples import records, write_corpus
 
-from topolocate.models.geo.geodesy import MISS_KM
 from topolocate.schemas.records import Document
 from topolocate.tasks.reports.published import published_resolvers
 from topolocate.tasks.reports.result import report_result
-from topolocate.tasks.reports.summaries import class_interval, telling_names
+from topolocate.tasks.reports.summaries import class_interval
 from topolocate.tasks.resolve.outputs import write_results
 
 
@@ -37,20 +35,18 @@ def words(path):
     return " ".join(re.sub(r"<[^>]*>", " ", body).split())
 
 
-def test_telling_names_are_distinct_and_the_unanswered_have_no_highest_error():
-    errors = np.array([1, 5, 900, MISS_KM, 400, 2000])
-    right = [True, True, False, False, False, True]
-    names = telling_names(["a", "b", "a", "c", "a", "area"], errors, right)
-    assert names == {
-        "lowest": [("a", 1), ("b", 5), ("area", 2000)],
-        "highest": [("a", 900)],
-        "missed": [("a", 2), ("c", 1)],
-    }
+def test_the_best_result_of_each_protocol_is_marked(tmp_path):
+    metrics = [
+        result(tmp_path / "a", experiment="weak"),
+        result(tmp_path / "b", ROWS[:1], experiment="strong"),
+        result(tmp_path / "c", ROWS[:1], experiment="alone", protocol=protocol("10 folds", 10)),
+    ]
+    assert re.findall(r"(\w+) best (?!of)", words(index(tmp_path, metrics))) == ["strong"]
 
 
 def test_a_report_and_the_index_give_the_area_accuracy(tmp_path):
     said = words(report(tmp_path, [*ROWS, row("Chad", (9, 18), (15, 19), right=True)]))
-    assert re.search(r"Within 161 km 20.0 %.* Or in the area 40.0 %", said) and "Chad 1" not in said
+    assert re.search(r"Within 161 km 20.0 %.* Or in the area 40.0 %", said)
     assert re.search(
         r"fast fold 0 20.0 .* 40.0 ", words(index(tmp_path, [tmp_path / "metrics.json"]))
     )
@@ -61,7 +57,7 @@ def test_a_recogniser_is_scored_by_its_spans_and_not_ranked_among_the_resolvers(
     resolver = result(tmp_path / "other", experiment="lookup", **lgl)
     said = words(report(tmp_path, others=[resolver], **lgl, **recognised()))
     assert "F1 of spans 40.0 % 80.0 by overlap Precision 33.3 % 66.7 by overlap Recall 50.0" in said
-    assert "Found and right 25.0 %" in said
+    assert "Found and the place 25.0 %" in said
     assert "Not found New York 1 × Found, and not in the gold York 1 × Monday 1 ×" in said
     assert "lookup" not in said and "Published" not in said
     metrics = tmp_path / "metrics.json"
@@ -74,21 +70,21 @@ def test_a_recogniser_is_scored_by_its_spans_and_not_ranked_among_the_resolvers(
 def test_a_result_of_the_first_release_still_has_a_report(tmp_path):
     metrics = result(tmp_path, [row("Lima", (1, 1), (1, 1)), row("Oz", (1, 1), (50, 1))])
     newer = result(tmp_path / "newer", experiment="newer", accuracy_area=62.5)
-    old = re.sub("accuracy_area", "unknown", metrics.read_text())
+    old = re.sub("accuracy_(area|place)", "unknown", metrics.read_text())
     metrics.write_text(old)
     table = pq.read_table(tmp_path / "predictions.parquet")
     released = table.select(table.column_names[: table.column_names.index("after") + 1])
     pq.write_table(released, tmp_path / "old.parquet")
     report_result(tmp_path, predictions=tmp_path / "old.parquet", metrics=metrics, others=[newer])
     said = words(tmp_path / "report.html")
-    assert "Most often missed Oz 1 missed" in said and "Recognition" not in said
+    assert "Within 161 km 50.0" in said and "Recognition" not in said
     assert said.count("Or in the area") == 1  # in the table that holds the newer result
 
 
 def test_a_small_page_is_light(tmp_path):
     grid = {"letters": cells(tmp_path / "cells.parquet", elevation=[1, 2, 3])}
     pages = report(tmp_path), index(tmp_path, [], grid), review(tmp_path, [(Document("", ""), [])])
-    assert all(page.stat().st_size < 400_000 for page in pages)
+    assert all(page.stat().st_size < 600_000 for page in pages)
 
 
 def test_the_index_gives_each_raster_property_its_unit(tmp_path, command):
@@ -139,7 +135,9 @@ def test_a_report_gives_others_with_their_protocols_and_the_published_figures(tm
     said = words(report(tmp_path, others=[other], corpus="LGL", counts=whole(588)))
     assert "lookup baseline other protocol 10 folds 25.0" in said
     assert "Published, and not measured here" in said
-    assert "BERT + Wikipedia Cardoso et al. 2022; a random 10% of documents 90.6 – 226 11.5" in said
+    assert (
+        "BERT + Wikipedia Cardoso et al. 2022; a random 10% of documents – 90.6 – 226 11.5" in said
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,8 +31,8 @@ def pinned(file, text, id="0", numbered=True):
 def test_a_row_with_a_number_stays_with_the_first_text_that_it_fits(file, caplog, numbered, start):
     file.write_text(content := f"text,place_id,doc_id,start\nParis,{TEXAS},0,{start}\n")
     assert pinned(file, "Dover had hail.", numbered=numbered) is None
-    assert pinned(file, HAIL, numbered=numbered) == TEXAS and not caplog.messages
-    assert pinned(file, ART, numbered=numbered) is None and text_hash(ART) in caplog.messages[0]
+    assert pinned(file, HAIL, numbered=numbered) == TEXAS and "WARNING" not in caplog.text
+    assert pinned(file, ART, numbered=numbered) is None and text_hash(ART) in caplog.messages[-1]
     assert pinned(file, HAIL.replace(" ", "\r\n"), numbered=numbered) == TEXAS
     assert file.read_text() == content
 
@@ -51,7 +51,22 @@ def test_two_files_each_keep_the_row_for_their_first_document(file):
 
 def test_a_typed_row_with_a_real_id_outlasts_an_edit_of_its_text(file):
     file.write_text(f"text,place_id,doc_id\nParis,{TEXAS},letter-12\n")
-    assert {pinned(file, text, "letter-12", False) for text in (HAIL, HAIL + " P.S.")} == {TEXAS}
+    texts = HAIL, HAIL + " P.S.", ART, HAIL
+    assert [pinned(file, t, "letter-12", False) for t in texts] == [TEXAS, TEXAS, None, TEXAS]
+
+
+@pytest.mark.parametrize("id", ["#1", "7#2", "Inbox#1", "story.txt"])
+def test_no_id_reaches_another_text(file, id):
+    file.write_text(f"text,place_id,doc_id\nParis,{TEXAS},{id}\n")
+    assert (pinned(file, HAIL, id, False), pinned(file, ART, id, False)) == (TEXAS, None)
+
+
+def test_a_row_follows_its_text_within_the_process_that_tied_it(file):
+    file.write_text(f"text,place_id,doc_id\nParis,{TEXAS},0\n")
+    corrections = Corrections(file, Gazetteer.open())
+    for id in "03":
+        document = Document(id, HAIL, (Toponym(0, 5, "Paris"),), numbered=True)
+        assert corrections.apply(document, raw=True).toponyms[0].pinned.id == TEXAS
 
 
 def test_additions_change_and_withdraw_rows_in_the_order_of_their_names(file):
