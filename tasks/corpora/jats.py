@@ -14,7 +14,10 @@ _PARTS = (
     "body",
     "floats-group",  # the body's figures and tables, where a publisher keeps them apart
 )
-_BLOCKS = re.compile(r"p|sec|title|label|td|th|term|def|list-item|attrib|verse-line|break")
+_BLOCKS = re.compile(
+    r"p|sec|title|label|td|th|term|def|list-item|attrib|verse-line|break|fn|preformat|code|speaker"
+    r"|alt-text|long-desc"
+)
 _LEFT_OUT = re.compile(
     r"ref-list|ack|contrib-group|aff|address|sig-block|sec-meta|permissions|object-id|tex-math"
     r"|(mixed-|element-|nlm-)?citation|(inline|disp)-formula|\{.*\}math"
@@ -36,7 +39,7 @@ def _pieces(element: Element) -> Iterator[str]:
     is_mark = element.tag == "xref" and element.get("ref-type") in ("bibr", "fn", "table-fn")
     if is_mark or _LEFT_OUT.fullmatch(element.tag):
         return
-    yield (gap := "\n" if _BLOCKS.fullmatch(element.tag) or element.tag == "fn" else "")
+    yield (gap := "\n" if _BLOCKS.fullmatch(element.tag) else "")
     yield re.sub(r"\s+", " ", element.text or "")
     for child in element:
         yield from _pieces(child)
@@ -51,7 +54,11 @@ def _text(parts: list[Element]) -> str:
 
 def read(file: InputFile) -> Iterator[tuple[str, dict[str, str | None]]]:
     """The text of each article, and what it says of itself as columns."""
-    for _, article in elements(file, "article", characters=True):
+    declared = re.search(r"""<article\s[^<>]*?\bxmlns=["']([^"']+)""", file.head)
+    namespace = f"{{{declared[1]}}}" if declared else ""  # as PubMed Central's OAI service has it
+    for _, article in elements(file, f"{namespace}article", characters=True):
+        for element in article.iter():
+            element.tag = element.tag.removeprefix(namespace)
         cells = {name: _text(article.findall(path)[:1]) or None for name, path in _COLUMNS.items()}
         parts = [part for path in _PARTS for part in article.findall(path)]
         yield _text(parts), cells

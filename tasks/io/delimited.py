@@ -21,6 +21,11 @@ log = logging.getLogger("topolocate")
 _REREADS = 10
 #: The fence of a table that was copied from Markdown, and the line under its header.
 _MARKDOWN = re.compile(r"```|[\s:]*---[-\s:]*")
+_THOUSANDS = re.compile(r"\d,\d{3} ")
+_DOUBT = (
+    "%s: quotation marks make one cell of %d lines, though each could be a row. "
+    "If they are rows, take the marks out, here and wherever else this happens."
+)
 
 OnError = Callable[[InputError], None]
 #: Each with its number. One that was refused is None.
@@ -86,31 +91,37 @@ def _are_alike(rows: list[list[str]]) -> bool:
     return any(len(found) == 1 and "0" in min(found) for found in forms)
 
 
+def _may_be_rows(lines: list[str], header: "Header") -> bool:
+    """Whether a row of several lines may be several rows between two stray quotation marks."""
+    if not header.cells[1:]:
+        return all(map(str.strip, lines))  # an empty line parts paragraphs
+    # In prose a space follows a comma or a semicolon.
+    tight = "" if header.padded or header.delimiter == "\t" else "(?! )"
+    delimiter = re.compile(re.escape(header.delimiter) + tight)
+    filled = filter(str.strip, lines)
+    return all(len(delimiter.findall(line)) >= len(header.cells) - 1 for line in filled)
+
+
 def _swallowed(where: str, lines: list[str], header: "Header") -> list[list[str]]:
-    """The rows between two stray quotation marks, which pass for one cell of several lines."""
-    if len(rows := _unquoted(lines, header)) < 2:
+    """The lines as rows, where their numbers or ids leave little doubt."""
+    rows = _unquoted(lines, header)
+    if len(rows) < 2 or not _are_alike(rows):
         return []
-    if _are_alike(rows):
-        log.warning(
-            "%s: the quotation marks around %d lines are taken as text, since each line is a "
-            "whole row. If they are one cell, save the table as xlsx.",
-            *(where, len(rows)),
-        )
-        return rows
-    if header.delimiter == "\t":
-        log.warning(
-            "%s: quotation marks make one cell of %d lines, though each could be a row. "
-            "If they are rows, take the marks out.",
-            *(where, len(rows)),
-        )
-    return []
+    if header.delimiter == "," and all(map(_THOUSANDS.search, filter(str.strip, lines[1:]))):
+        return []
+    log.warning(
+        "%s: the quotation marks around %d lines are taken as text, since each line is a "
+        "whole row. If they are one cell, save the table as xlsx.",
+        *(where, len(rows)),
+    )
+    return rows
 
 
 def delimited_rows(file: InputFile, header: "Header", refuse: OnError) -> NumberedRows:
     """The rows below the header."""
     name = file.name
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-    number, adrift = header.row, False
+    number, adrift, told = header.row, False, False
     with file.open_text("surrogateescape") as stream:
         # Where a spreadsheet parts cells by ";", it saves a single column's commas unquoted.
         lines, delimiter = _Lines(stream), header.delimiter if header.cells[1:] else "\x1f"
@@ -123,8 +134,12 @@ def delimited_rows(file: InputFile, header: "Header", refuse: OnError) -> Number
             lines.row, where = [], f"{name}, row {number + 1}"
             try:
                 found = [next(rows)]
-                if len(lines.row) > 1:
-                    found = _swallowed(where, lines.row, header) or found
+                if len(lines.row) > 1 and _may_be_rows(lines.row, header):
+                    if swallowed := _swallowed(where, lines.row, header):
+                        found = swallowed
+                    elif not told:
+                        told = True
+                        log.warning(_DOUBT, where, len(lines.row))
             except StopIteration:
                 return
             except csv.Error as error:

@@ -38,6 +38,8 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
+#: A heading with gaps between its letters.
+_SPACED_OUT = re.compile(r"\s*(\S\s+){3,}\S?")
 #: TeX draws an accent as a glyph of its own, just before its letter.
 _ACCENTS = dict(
     zip(
@@ -126,6 +128,8 @@ def _line(line: LTTextLine) -> str:
     text = line.get_text()
     if isinstance(line, LTTextLineHorizontal) and _RIGHT_TO_LEFT.search(text):
         text = _logical(line)
+    elif _SPACED_OUT.fullmatch(text) and " " in (drawn := [g.get_text() for g in _glyphs(line)]):
+        text = "".join(drawn)  # the line has spaces of its own, so its other gaps are none
     return " ".join(text.split())
 
 

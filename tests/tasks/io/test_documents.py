@@ -85,10 +85,19 @@ def test_a_web_page_gives_what_a_reader_sees(tmp_path):
         ("Zürich", '<meta charset="iso-8859-1">', "utf-8"),
         ("“Zürich”", '<meta content="text/html; charset=iso-8859-1">', "cp1252"),
         ("Москва", '<meta charset="windows-1251">', "cp1251"),
+        ("東京", '<meta charset="iso-2022-jp">', "iso-2022-jp"),
     ],
 )
 def test_a_web_pages_encoding(tmp_path, name, declared, encoding):
     assert read(tmp_path / "a.html", f"{declared}<p>{name}".encode(encoding)) == ([name], [])
+
+
+def test_an_encoding_given_for_other_files_spoils_no_page_in_silence(tmp_path, caplog):
+    page = '<meta charset="%s"><p>Тула'
+    assert read(tmp_path / "a.html", (page % "utf-8").encode(), encoding="cp1251")[0] == ["Тула"]
+    wrong = (page % "koi8-r").encode("cp1251")
+    assert read(tmp_path / "a.html", wrong, encoding="cp1251")[0] == ["Тула"]
+    assert "a.html is read as cp1251, but declares koi8-r" in caplog.text
 
 
 def test_a_page_that_declares_no_encoding_is_not_guessed_at(tmp_path):
@@ -128,6 +137,13 @@ def test_what_is_around_an_article_is_left_out(tmp_path, around):
         "<form><input><h1>Oslo</h1>Bern</form>",
         "<div class=sidebar><main>Oslo</main></div>Bern",
         "<article><header>Oslo</header><p hidden=until-found>Bern</article>",
+        "<form><input name=search><table><td>Oslo<br>Bern</table></form>",
+        '<article class="tag-cookies">Oslo</article><article>Bern</article>',
+        '<h1>Oslo</h1><div class="hidden md:block">Bern</div>',
+        "<div><header><h2>Oslo</h2></header><p>Bern</div>",
+        "<h3><button>Oslo</button></h3>Bern",
+        "<body><div id=app></div><noscript><p>Oslo<p>Bern</noscript>",
+        '<div style="visibility: hidden"><h1>Oslo</h1>Bern<p hidden>Peru</div>',
         "<p><ruby>Os<rp>(</rp><rt>oz</rt><rp>)</rp>lo</ruby> Be&shy;rn",
     ],
 )
@@ -185,6 +201,7 @@ def test_a_pdf_from_right_to_left(tmp_path, ligature, from_the_right):
         (b"(Shef#eld) Tj", "Sheffield"),
         (b"[(Z\xa8) 500 (urich)] TJ", "Zürich"),
         (b"(In ) Tj /Span <</ActualText (Oslo)>> BDC (sOlo) Tj EMC", "In Oslo"),
+        (b"3 Tc (NEW YORK) Tj", "NEW YORK"),
         (b"(In @) Tj T* (&) Tj", "In 札幌"),
         (b"0 1 -1 0 300 300 Tm (In Oslo) Tj", "In Oslo"),
     ],

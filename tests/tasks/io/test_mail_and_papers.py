@@ -1,6 +1,8 @@
 """E-mail, mailboxes and JATS articles."""
 
 import gzip
+import sys
+from base64 import b64encode
 from email.message import EmailMessage
 
 import pytest
@@ -47,6 +49,44 @@ def test_alternatives_are_read_once_and_attachments_are_named(tmp_path, caplog, 
     [document], _ = read(tmp_path / "a.eml", bytes(made))
     assert document.text == "News\n\nIn Oslo\n\nEarlier\n\nIn Bern"
     assert "attachments are not read: 'report.pdf'" in caplog.text
+
+
+def test_a_plain_part_that_stands_in_for_the_html_is_passed_over(tmp_path, monkeypatch):
+    made = message("View it online.", "News")
+    made.add_alternative(f"<p>{BODY}</p>", subtype="html")
+    assert read(tmp_path / "a.eml", bytes(made))[0][0].text == f"News\n\n{BODY}"
+    monkeypatch.delitem(sys.modules, "topolocate.tasks.io.web_page")
+    monkeypatch.setitem(sys.modules, "resiliparse.extract.html2text", None)
+    assert read(tmp_path / "a.eml", bytes(made))[0][0].text == "News\n\nView it online."
+
+
+BASE64 = b"Content-Transfer-Encoding: base64\n\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (b"\r\n" + BASE64 + b64encode(b"Oslo"), "Oslo"),
+        (b"Content-Type: message/rfc822\n" + BASE64 + b64encode(b"To: a\n\nOslo"), "Oslo"),
+        (b"Subject: =?GB2312?B?%s?=\n\n" % b64encode("深圳硚口堃".encode("gbk")), "深圳硚口堃"),
+    ],
+)
+def test_what_mailers_write_against_the_standard_is_decoded(tmp_path, content, text):
+    assert read(tmp_path / "a.eml", content)[0][0].text == text
+
+
+def test_base64_that_is_cut_short_is_not_taken_for_text(tmp_path):
+    documents, [error] = read(tmp_path / "a.eml", BASE64 + b64encode(b"In Oslo")[:5])
+    assert not documents and "cut short" in error
+
+
+@pytest.mark.parametrize("before", [b"", b"\r\n", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize("separator", [b"From ", b"From - Thu Jan 04 09:05:00 2024"])
+def test_a_mailbox_is_parted_only_where_headers_follow(tmp_path, before, separator):
+    body = "From Oslo we left at 9:30 on 4 May 1943.\nThen Bern."
+    content = separator + b"\r\nSubject: A\r\n\r\n" + body.encode() + b"\r\n\r\n"
+    documents, _ = read(tmp_path / "Inbox", before + content * 2)
+    assert [d.text for d in documents] == [f"A\n\n{body}"] * 2
 
 
 def test_flowed_lines_are_joined(tmp_path):
@@ -99,6 +139,12 @@ def test_an_article_is_its_title_abstract_and_body(tmp_path):
     [document], errors = read(tmp_path / "a.nxml", content.encode(), keep="doi")
     assert (document.id, document.text, errors) == ("a.nxml", TEXT.replace("Mulu", "Mulú"), [])
     assert document.columns == {"doi": "10.1/a"}
+
+
+def test_an_article_in_a_namespace(tmp_path):
+    content = ARTICLE.replace("<article>", '<article xmlns="https://jats.nlm.nih.gov/ns/">')
+    content = content.replace("<p>Mulu</p>", "<code>Mulu</code><preformat>Niah</preformat>")
+    assert read(tmp_path / "a.xml", content.encode())[0][0].text == f"{TEXT}\n\nNiah"
 
 
 def test_a_set_of_articles(tmp_path):

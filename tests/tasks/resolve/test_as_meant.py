@@ -137,6 +137,24 @@ def test_two_stray_quotation_marks_swallow_no_rows(tmp_path, caplog, delimiter):
     assert "row 2: the quotation marks around 3 lines are taken as text" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "warned"),
+    [
+        ("name,text", 'Ann,"Oslo\nBob,Bern\nCid,Lima 5"', True),
+        ("name;text", 'Ann;"Oslo\nBob;Bern; or Graz\nCid;Lima 5"', True),
+        ("text", '"Oslo\nBern 5"', True),
+        ("id,text", '1,"Floods\n12,500 fled Goma"', True),
+        ("id,text", '1,"Floods\n2, 3 and 4 May"', False),
+        ("name,text", 'Ann,"Floods\nIn Paris, Texas"', False),
+        ("text", '"Floods\n\nIn Oslo"', False),
+    ],
+)
+def test_a_cell_that_may_be_rows_is_kept_and_named_once(tmp_path, caplog, header, row, warned):
+    found, errors = read(tmp_path / "a.csv", f"{header}\n{row}\n{row}\n")
+    assert ([text for _, text in found], errors) == ([row.split('"')[1]] * 2, [])
+    assert caplog.text.count("quotation marks make one cell") == warned
+
+
 def test_tabs_need_no_quoting(tmp_path, caplog):
     content = 'id\ttext\na\t"Go" to Oslo\nb\t"Bern\nc\tLima\n'
     assert read(tmp_path / "a.tsv", content) == (
