@@ -1,3 +1,3 @@
 """The release, which the full and the light distribution share."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
