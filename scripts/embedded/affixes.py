@@ -10,10 +10,10 @@ from pathlib import Path
 
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
+from embedded.atlas import UNSPACED
 from topolocate.models.gazetteer.affixes import LONGEST_ENDING, Rules
 from topolocate.models.gazetteer.index import PROMINENT, Index
-from topolocate.models.gazetteer.matching import UNSPACED
-from topolocate.models.gazetteer.names import normalise
+from topolocate.models.text.keys import normalise
 
 #: The rules for an unknown language are those of these together.
 MAJOR = ("en", "de", "fr", "es", "pt", "it", "nl", "pl", "ru", "fi", "sv", "ar", "uk", "el")

@@ -1,5 +1,7 @@
 """The places gathered so far, which each source adds to and amends."""
 
+import math
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,7 +10,10 @@ from functools import cached_property
 
 from scipy.spatial import KDTree
 
-from topolocate.models.geo.geodesy import great_circle_km, to_vectors
+from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, to_vectors
+from topolocate.schemas.records import Place, class_of
+
+UNSPACED = re.compile(r"[\u0e00-\u0e7f\u1100-\u11ff\u3040-\u30ff\u3400-\u9fff]")
 
 
 @dataclass(eq=False)
@@ -31,6 +36,7 @@ class DraftPlace:
     iso_code: str | None = None
     alpha3: str | None = None
     wikidata: str | None = None
+    city: str | None = None  # the town that it is a part of
     listed: bool = False  # in one of the lists written for this project
     continent: str | None = None  # a country's
     parts: set[str] = field(default_factory=set)  # the ISO codes of what it is made of
@@ -75,7 +81,16 @@ def is_latin(name: str) -> bool:
 
 
 def km(a: DraftPlace, b: DraftPlace) -> float:
-    return float(great_circle_km(to_vectors(a.lat, a.lon), to_vectors(b.lat, b.lon)))
+    north, east = math.radians(a.lat - b.lat), math.radians(a.lon - b.lon)
+    narrowing = math.cos(math.radians(a.lat)) * math.cos(math.radians(b.lat))
+    haversine = math.sin(north / 2) ** 2 + narrowing * math.sin(east / 2) ** 2
+    return 2 * EARTH_RADIUS_KM * math.asin(min(haversine, 1) ** 0.5)
+
+
+def radius_km(place: DraftPlace) -> float:
+    kind = class_of(place.feature) or "site"
+    size = {"population": place.population, "area_km2": place.area_km2}
+    return Place("", "", 0, 0, kind, place.feature, **size).radius_km
 
 
 class Atlas:
@@ -89,6 +104,9 @@ class Atlas:
         self.members: dict[str, list[DraftPlace]] = defaultdict(
             list
         )  # a division's towns, by its id
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
 
     def add(self, draft: DraftPlace) -> DraftPlace:
         return self.places.setdefault(draft.id, draft)

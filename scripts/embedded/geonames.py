@@ -135,13 +135,17 @@ class _PlainData(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
+def read_points(sources: Path) -> list[list[Any]]:
+    """A row for each name of each large place."""
+    with (sources / "python/geocode/data/geonames_6b64aaafc53116f.pkl").open("rb") as file:
+        return _PlainData(file).load()
+
+
 def add_points(atlas: Atlas, sources: Path) -> None:
     """GeoNames' own points for countries and divisions, which corpora use, and its regions."""
     features = {"region": "RGN", "admin2": "ADM2", "admin3": "ADM3", "admin_other": "ADMD"}
     features["admin1"] = "ADMD"  # one that has been abolished since, such as Aquitaine
-    with (sources / "python/geocode/data/geonames_6b64aaafc53116f.pkl").open("rb") as file:
-        rows = _PlainData(file).load()
-    for name, official, country, lon, lat, key, sort, population in rows:
+    for name, official, country, lon, lat, key, sort, population in read_points(sources):
         place = atlas.places.get(key)
         # "City of Columbia" is the town again, as a unit of government.
         if place is None and sort in features and not (country == "US" and sort == "admin_other"):
@@ -192,3 +196,9 @@ def estimate_divisions(atlas: Atlas) -> None:
         if division.area_km2 is None and len(towns) > 2:
             radius = np.quantile(great_circle_km(vectors, to_vectors(lat, lon)), 0.9)
             division.area_km2 = float(np.pi * radius**2)
+
+
+def uncoded_towns(atlas: Atlas, sources: Path) -> set[str]:
+    """Those for which no source tells a town from a part of one."""
+    coded = {row[0] for row in _rows(sources / "npm/package/dist/cities500.txt")}
+    return {town.id for town in atlas.towns} - coded

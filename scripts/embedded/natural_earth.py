@@ -13,8 +13,8 @@ from rapidfuzz import fuzz
 
 from embedded.atlas import Atlas, DraftPlace, km
 from topolocate.models.gazetteer.index import LANGUAGES
-from topolocate.models.gazetteer.names import normalise
 from topolocate.models.geo.geodesy import to_degrees, to_vectors
+from topolocate.models.text.keys import normalise
 
 KM_PER_DEGREE = 111.195
 FEATURES = {
@@ -94,6 +94,14 @@ def measure_divisions(atlas: Atlas, sources: Path) -> None:
             division.also([row["name"], row["gn_name"], row["name_en"]])
             if division.lat is None:
                 division.lat, division.lon = _centre(shape)
+
+
+def add_table_names(atlas: Atlas, sources: Path) -> None:
+    """Countries as the World Bank and the Factbook sort them: "Egypt, Arab Rep."."""
+    for row, _ in read_layer(sources, "admin_0_countries"):
+        country = atlas.countries.get(row["iso_a2_eh"])
+        if country and row["iso_a3_eh"] in (row["adm0_a3"], "-99"):
+            country.also([row["name_sort"], row["name_ciawf"], row["name"]])
 
 
 def describe_divisions(atlas: Atlas, sources: Path) -> None:

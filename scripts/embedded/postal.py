@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from embedded.atlas import Atlas, DraftPlace, km
-from topolocate.models.gazetteer.names import normalise
+from topolocate.models.text.keys import normalise
 
 #: Where the table names villages, not offices or firms, and few enough to fit in memory.
 COUNTRIES = ("US", "GB", "NZ", "PK", "AT", "CH", "DE", "IT", "FI", "SE", "NO", "DK", "NL", "BE")

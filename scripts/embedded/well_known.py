@@ -12,23 +12,14 @@ def _group(feature: str) -> str:
     return "town" if feature.startswith("PPL") else "large" if feature in LARGE else "small"
 
 
-def _lines(file: str) -> list[str]:
+def read_list(file: str) -> list[str]:
     lines = Path(__file__).with_name(file).read_text("utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def add_wikidata(atlas: Atlas) -> None:
-    named = atlas.by_name(alternates=True)
-    for line in _lines("wikidata.txt"):
-        country, cities = line.split(" ", 1)
-        for name, number in (city.split("=") for city in split(cities)):
-            towns = (p for p in named[name.lower()] if _group(p.feature) == "town")
-            next(town for town in towns if town.country == country).wikidata = f"Q{number}"
-
-
 def add_places(atlas: Atlas, file: str) -> None:
     known = atlas.by_name(alternates=False)
-    for line in _lines(file):
+    for line in read_list(file):
         name, feature, lat, lon, radius, country, names, people, *parts = map(
             str.strip, line.split("|")
         )
