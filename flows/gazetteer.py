@@ -1,11 +1,13 @@
 """Wire the index of a workspace's gazetteers/ and wikipedia/."""
 
 import errno
+import tomllib
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
+from topolocate.schemas.config import own_gazetteers
 from topolocate.tasks.engine.cache import in_use
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.engine.runner import explain
@@ -14,7 +16,7 @@ from topolocate.tasks.engine.sources import user_cache
 from topolocate.tasks.engine.step import Job
 from topolocate.tasks.gazetteers.index import index_gazetteers
 from topolocate.tasks.io.folders import files_under
-from topolocate.tasks.workspace import root_of
+from topolocate.tasks.workspace import read_config, root_of
 
 #: Any command reads this much of wikipedia/, in under a minute. A whole dump takes many hours.
 _QUICK_BYTES = 50_000_000
@@ -24,15 +26,27 @@ _LEFT_OUT = (
 )
 
 
+def _own(workspace: Path) -> dict[str, bool]:
+    """This table alone is read: checking the experiments takes the full install, and seconds."""
+    path = workspace / "topolocate.toml"
+    try:
+        content = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except ValueError:
+        read_config(path)  # which says what is wrong
+        raise
+    return own_gazetteers(content, str(path))
+
+
 def _index(workspace: Path, dumps: Sequence[Path] = ()) -> Job | None:
     files = files_under(workspace / "gazetteers")
+    given = {"files": files, "own": _own(workspace) if files else {}}
     if dumps:
         from topolocate.flows.wikipedia import links
 
         found = links(list(dumps))
         pages = found.arguments["counts"] / "places.sqlite"
-        return index_gazetteers.job("gazetteers", files=files, pages=pages, links=found)
-    return index_gazetteers.job("gazetteers", files=files) if files else None
+        return index_gazetteers.job("gazetteers", **given, pages=pages, links=found)
+    return index_gazetteers.job("gazetteers", **given) if files else None
 
 
 def _is_quick(dumps: list[Path]) -> bool:

@@ -104,6 +104,12 @@ class CorpusSettings(Settings):
     rasters: Any = {}  # checked as [rasters] is
 
 
+class GazetteerSettings(Settings):
+    """`[gazetteers.NAME]`, for a file or a folder of gazetteers/."""
+
+    own: bool  # whether its places win over their namesakes
+
+
 @dataclass(frozen=True)
 class RasterTable:
     file: str | None  # in rasters/; by default, the file with the property's name
@@ -154,8 +160,17 @@ def _experiments(tables: Any, file: str) -> dict[str, dict[str, Any]]:
     return experiments
 
 
+def own_gazetteers(content: dict[str, Any], file: str) -> dict[str, bool]:
+    found = {}
+    for name, table in _table(content.get("gazetteers", {}), f"{file}, [gazetteers]").items():
+        where = f"{file}, [gazetteers.{name}]"
+        found[name] = validate(GazetteerSettings, _table(table, where), where).own
+    return found
+
+
 def parse_config(content: dict[str, Any], file: str) -> Config:
-    _table(content, file, ("run", "inbox", "rasters", "corpora", "experiments"))
+    _table(content, file, ("run", "inbox", "rasters", "corpora", "experiments", "gazetteers"))
+    own_gazetteers(content, file)
     corpora = {
         name: validate(CorpusSettings, _table(table, where), where)
         for name, table in _table(content.get("corpora", {}), f"{file}, [corpora]").items()

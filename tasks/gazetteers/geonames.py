@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import compress
 
-from topolocate.models.gazetteer.index import Entry, How, Name, NamedPlace, WikidataId
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError
-from topolocate.schemas.records import Place, class_of
-from topolocate.tasks.gazetteers.lines import check_width, read_lines, read_point
+from topolocate.schemas.records import class_of
+from topolocate.tasks.gazetteers.lines import check_width, read_columns, read_lines, read_point
+from topolocate.tasks.gazetteers.rows import LARGE, RowCounts, of_columns
 from topolocate.tasks.io.archives import InputFile
 
 #: The first line of each kind of file that is not a comment.
@@ -19,16 +24,24 @@ FEATURE_CODES = re.compile(r"[A-Z]\.[A-Z0-9]+\t[^\t]*(?:\t[^\t]*)?")
 ALTERNATE_NAMES = re.compile(r"\d+\t\d+\t[\w-]{0,20}\t[^\t]*(?:\t1?){4}(?:\t[^\t]*\t[^\t]*)?")
 LANGUAGE_CODES = re.compile(r"ISO 639-3\tISO 639-2\t.*")
 
-_COLUMNS = 19
+_DUMP = (
+    *("id", "name", "ascii", "others", "lat", "lon", "group", "feature", "country", ""),
+    *("admin1", "admin2", "", "", "population", "", "", "", ""),
+)
 #: What stands in the language's column for a value that is not a name.
-_NOT_NAMES = {"link", "post", "iata", "icao", "faac", "tcid", "unlc", "wkdt", "phon"}
-_WIKIDATA_ID = re.compile(r"Q[0-9]{1,12}")
+_NOT_NAMES = ("link", "post", "iata", "icao", "faac", "tcid", "unlc", "wkdt", "phon")
 _KINDS = {"A": "civil", "P": "ppl", "H": "water", "L": "region"} | dict.fromkeys("TUV", "terrain")
-_CODE = re.compile(r"[A-Z0-9]{1,4}")
+_POPULATION = r"^(-?[0-9]{1,12})?$"
+_DEGREES = r"^[-+]?[0-9]{1,3}(\.[0-9]*)?([eE]-?[0-9]{1,2})?$"
 _VOTES = 15
 
 #: A country's code, and the codes of a first-level division and perhaps of a second-level one.
 Code = tuple[str, ...]
+
+
+def _codes(rows: pa.Table, wanted: pa.ChunkedArray) -> Iterator[tuple[str, ...]]:
+    columns = rows.select(["id", "name", "feature", "country", "admin1", "admin2"]).filter(wanted)
+    return zip(*columns.to_pydict().values(), strict=True)
 
 
 class Divisions:
@@ -60,17 +73,20 @@ class Divisions:
 
     def read_dump(self, file: InputFile) -> None:
         """Learn from the divisions' own rows, and from the towns that are embedded too."""
-        for number, cells in read_lines(file, "\t"):
-            check_width(file, number, cells, _COLUMNS)
-            id, feature, population = cells[0], cells[7], cells[14]
-            first, second = (cells[8], cells[10]), (cells[8], cells[10], cells[11])
-            if feature in ("ADM1", "ADM2"):
-                self._rows.setdefault(first if feature == "ADM1" else second, (id, cells[1]))
-            elif cells[6] == "P" and population != "0" and self._votes[second].total() < _VOTES:
-                town = self._embedded.place(id)
-                if town and town.admin1:
-                    self._votes[first][town.admin1] += 1
-                    self._votes[second][town.admin2 or ""] += 1
+        for rows in read_columns(file, _DUMP):
+            for row in _codes(rows, pc.is_in(rows["feature"], pa.array(["ADM1", "ADM2"]))):
+                id, name, feature, *code = row
+                self._rows.setdefault(tuple(code[: 2 + (feature == "ADM2")]), (id, name))
+            peopled = pc.and_(pc.equal(rows["group"], "P"), pc.not_equal(rows["population"], "0"))
+            towns = [r for r in _codes(rows, peopled) if self._votes[r[3:]].total() < _VOTES]
+            found = self._embedded.rows([row[0] for row in towns])
+            known = zip(
+                compress(towns, found >= 0), self._embedded.places(found[found >= 0]), strict=True
+            )
+            for row, town in known:
+                if town.admin1:
+                    self._votes[row[3:5]][town.admin1] += 1
+                    self._votes[row[3:]][town.admin2 or ""] += 1
 
     def name(self, *code: str) -> str | None:
         if code not in self._names:
@@ -87,55 +103,103 @@ class Divisions:
         return next(votes, name) or None
 
 
-def _population(file: InputFile, number: int, text: str) -> int:
-    if text and not re.fullmatch(r"-?\d{1,12}", text):
-        raise InputError(
-            f"{file.name}, line {number}: the population {text[:20]!r} is not a whole number. "
-            "Mend the line, or download the file again."
+def _mapped(function: Callable[..., str | None], *columns: pa.ChunkedArray) -> pa.Array:
+    """It is called once for each distinct row of the columns."""
+    coded = pc.binary_join_element_wise(*columns, "\t").combine_chunks().dictionary_encode()
+    values = [function(*text.split("\t")) for text in coded.dictionary.to_pylist()]
+    return pa.array(values, pa.string()).take(coded.indices)
+
+
+def _possible(rows: pa.Table) -> np.ndarray:
+    possible = pc.match_substring_regex(rows["population"], _POPULATION).to_numpy()
+    for axis, limit in (("lat", 90), ("lon", 180)):
+        degrees = pc.if_else(pc.match_substring_regex(rows[axis], _DEGREES), rows[axis], "999")
+        possible = possible & (abs(degrees.cast(pa.float64()).to_numpy()) <= limit)
+    return possible
+
+
+def _fault(file: InputFile, id: str) -> InputError:
+    """Of the impossible row with this id."""
+    number, cells = next(line for line in read_lines(file, "\t") if line[1][0] == id)
+    try:
+        read_point(file, number, *cells[4:6])
+    except InputError as error:
+        return error
+    return InputError(
+        f"{file.name}, line {number}: the population {cells[14][:20]!r} is not a whole number. "
+        "Mend the line, or download the file again."
+    )
+
+
+def _other_names(rows: pa.Table) -> tuple[pa.Array, pa.Array]:
+    """Alternates and abbreviations."""
+    lists = pc.split_pattern(rows["others"].combine_chunks(), ",")
+    own = pc.if_else(pc.equal(rows["ascii"], rows["name"]), "", rows["ascii"]).combine_chunks()
+    names = pa.concat_arrays([lists.flatten(), own, rows["official"].combine_chunks()])
+    owners = np.r_[pc.list_parent_indices(lists).to_numpy(), np.tile(np.arange(len(rows)), 2)]
+    order = np.argsort(owners, kind="stable")
+    names, owners = names.take(order), owners[order]
+
+    def gathered(wanted: np.ndarray) -> pa.Array:
+        offsets = owners[wanted].searchsorted(np.arange(len(rows) + 1)).astype(np.int32)
+        return pa.ListArray.from_arrays(offsets, names.filter(wanted))
+
+    code = np.asarray(pc.match_substring_regex(names, "^[A-Z0-9]{1,4}$"))
+    # A town's codes are those of its airports: Teresina is THE, and Anderson AND.
+    coded = pc.or_(pc.equal(rows["group"], "A"), pc.equal(rows["feature"], "AIRP")).to_numpy()
+    return gathered(~code & np.asarray(pc.not_equal(names, ""))), gathered(code & coded[owners])
+
+
+def _places(rows: pa.Table, divisions: Divisions, short: tuple[pa.Array, pa.Array]) -> pa.Table:
+    renamed = short[1].take(pc.index_in(rows["id"], short[0]))
+    rows = rows.append_column("official", pc.if_else(pc.is_valid(renamed), rows["name"], ""))
+    population = pc.if_else(pc.equal(rows["population"], ""), "0", rows["population"])
+    codes = rows["country"], rows["admin1"], rows["admin2"]
+    return of_columns(
+        **{name: rows[name] for name in ("id", "lat", "lon", "feature")},
+        **dict(zip(("alternates", "abbreviations"), _other_names(rows), strict=True)),
+        name=pc.coalesce(renamed, rows["name"]),
+        kind=_mapped(
+            lambda f, g: class_of(f) or _KINDS.get(g, "site"), rows["feature"], rows["group"]
+        ),
+        country=_mapped(lambda code: code or None, rows["country"]),
+        admin1=_mapped(divisions.name, *codes[:2]),
+        admin2=_mapped(divisions.name, *codes),
+        population=pc.max_element_wise(population.cast(pa.int64()), 0),
+    )
+
+
+def read_dump(file: InputFile, divisions: Divisions, counts: RowCounts) -> Iterator[pa.Table]:
+    ids, names = (
+        pa.array(c, pa.string()) for c in (divisions.short_names, divisions.short_names.values())
+    )
+    total, faults, first = 0, 0, ""
+    for rows in read_columns(file, _DUMP):
+        named = pc.and_(pc.not_equal(rows["name"], ""), pc.not_equal(rows["id"], "")).to_numpy()
+        impossible = named & ~_possible(rows)
+        if impossible.any():
+            first = first or rows["id"][int(impossible.argmax())].as_py()
+        total, faults = total + len(rows), faults + int(impossible.sum())
+        counts.dropped["no name or id"] += int((~named).sum())
+        if len(rows := rows.filter(named & ~impossible)):
+            yield _places(rows, divisions, (ids, names))
+    if faults:
+        if total <= LARGE:
+            raise _fault(file, first)
+        counts.drop_impossible(faults, total, _fault(file, first))
+
+
+def read_alternate_names(file: InputFile) -> Iterator[pa.Table]:
+    """Batches of names and of Wikidata ids. The index drops those of places that it lacks."""
+    width = len(next(read_lines(file, "\t"))[1])  # the first version has no dates
+    for rows in read_columns(file, ("", "place_id", "language", "text", *[""] * (width - 4))):
+        items = rows.filter(pc.equal(rows["language"], "wkdt"))
+        yield pa.table({"place_id": items["place_id"], "item": items["text"]})
+        rows = rows.filter(pc.invert(pc.is_in(rows["language"], pa.array(_NOT_NAMES))))
+        how = pc.if_else(pc.equal(rows["language"], "abbr"), "abbreviation", "alternate")
+        language = pc.replace_substring_regex(rows["language"], "-.*", "")
+        yield (
+            rows.drop_columns("language")
+            .append_column("language", language)
+            .append_column("how", how)
         )
-    return max(int(text or 0), 0)
-
-
-def read_dump(file: InputFile, divisions: Divisions, dropped: Counter[str]) -> Iterator[NamedPlace]:
-    for number, cells in read_lines(file, "\t"):
-        id, name, ascii_name, others, lat, lon, group, feature, country = cells[:9]
-        first, second = cells[10:12]
-        if not name or not id:
-            dropped["no name or id"] += 1
-            continue
-        place = Place(
-            id,
-            divisions.short_names.get(id) or name,
-            *read_point(file, number, lat, lon),
-            class_of(feature) or _KINDS.get(group, "site"),
-            feature,
-            country or None,
-            divisions.name(country, first),
-            divisions.name(country, first, second),
-            0 if cells[14] == "0" else _population(file, number, cells[14]),
-        )
-        names = {name, ascii_name, *others.split(",")} - {place.name, ""}
-        codes = {name for name in names if len(name) < 5 and _CODE.fullmatch(name)}
-        # A town's codes are those of its airports: Teresina is THE, and Anderson AND.
-        own_codes = codes if group == "A" or feature == "AIRP" else ()
-        yield NamedPlace(place, names - codes, own_codes)
-
-
-def read_alternate_names(file: InputFile, embedded: Gazetteer, every: bool) -> Iterator[Entry]:
-    """The names of embedded places, or with `every` of all, since a dump may have the rest."""
-    last, place, width = None, None, 0
-    for number, cells in read_lines(file, "\t"):
-        width = width or len(cells)  # the first version has no dates
-        check_width(file, number, cells, width)
-        _, id, language, name = cells[:4]
-        if id != last:
-            last, place = id, embedded.place(id)
-            if place:
-                yield NamedPlace(place, amends=True)
-        if not (place or every):
-            continue
-        if language == "wkdt" and _WIKIDATA_ID.fullmatch(name):
-            yield WikidataId(id, name)
-        elif language not in _NOT_NAMES:
-            how: How = "abbreviation" if language == "abbr" else "alternate"
-            yield Name(id, name, how, language.partition("-")[0])

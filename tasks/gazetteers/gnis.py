@@ -1,15 +1,13 @@
 """The US Geographic Names Information System, with the headers of before 2021 or since."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-from topolocate.models.gazetteer.index import NamedPlace
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.errors import InputError
-from topolocate.schemas.records import Place
 from topolocate.tasks.gazetteers.lines import check_width, read_lines, read_point
+from topolocate.tasks.gazetteers.rows import Row, RowCounts
 from topolocate.tasks.io.archives import InputFile
 
 HEADER = re.compile(r"feature_id\|feature_name\|.*", re.IGNORECASE)
@@ -40,7 +38,7 @@ _HISTORICAL = " (historical)"
 _MUNICIPALITY = re.compile(r"(Township|Town|City|Village|Borough) of (.+)")
 
 
-def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> Iterator[NamedPlace]:
+def read_gnis(file: InputFile, embedded: Gazetteer, counts: RowCounts) -> Iterator[Row]:
     @cache
     def state_name(state: str) -> str | None:
         places = (match.place for match in embedded.lookup(state))
@@ -71,7 +69,7 @@ def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> It
         # GNIS puts a feature whose place is unknown at 0, 0.
         point = read_point(file, number, lat or "0", lon or "0")
         if point == (0, 0) or not title:
-            dropped["no coordinates" if title else "no name or id"] += 1
+            counts.dropped["no coordinates" if title else "no name or id"] += 1
             continue
         name = title.removesuffix(_HISTORICAL)
         kind, feature = _TYPES.get(group, ("site", ""))
@@ -86,6 +84,8 @@ def read_gnis(file: InputFile, embedded: Gazetteer, dropped: Counter[str]) -> It
             alternates = [municipality[2], f"{municipality[2]} {municipality[1]}"]
         elif kind == "ppl" and name != title:
             feature = "PPLH"
-        yield NamedPlace(
-            Place(f"gnis:{id}", name, *point, kind, feature, "US", state, county), alternates
-        )
+        yield {
+            **{"id": f"gnis:{id}", "name": name, "lat": point[0], "lon": point[1], "kind": kind},
+            **{"feature": feature, "country": "US", "admin1": state, "admin2": county},
+            "alternates": alternates,
+        }

@@ -1,56 +1,58 @@
-"""The step that makes one index of a workspace's gazetteers, each recognised by its content."""
+"""The step that makes one index of a workspace's gazetteers."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 
-from topolocate.models.gazetteer.index import Entry, NamedPlace, write_index
-from topolocate.models.gazetteer.lookup import USER, Gazetteer
-from topolocate.schemas.errors import InputError
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import Entry
+from topolocate.models.gazetteer.index import USER
+from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.tasks.engine.progress import log, progress
 from topolocate.tasks.engine.step import step
-from topolocate.tasks.gazetteers import geonames, gnis
-from topolocate.tasks.gazetteers.table import read_table
+from topolocate.tasks.gazetteers import boundaries, geonames, gnis, osm, postal
+from topolocate.tasks.gazetteers.formats import format_of
+from topolocate.tasks.gazetteers.layers import read_layers
+from topolocate.tasks.gazetteers.rows import LARGE, RowCounts, batches, with_columns
+from topolocate.tasks.gazetteers.surroundings import Surroundings
+from topolocate.tasks.gazetteers.table import TableReader
+from topolocate.tasks.gazetteers.twins import Twins
 from topolocate.tasks.gazetteers.wikipedia import read_wikipedia
 from topolocate.tasks.io.archives import InputFile, walk
-from topolocate.tasks.io.files import is_stray, read_head, suffix
+from topolocate.tasks.io.files import is_stray, stem
 from topolocate.tasks.io.store import write_json
 
-_FIRST_LINES = {
-    "GeoNames": geonames.DUMP,
-    "GeoNames divisions": geonames.DIVISIONS,
-    "GeoNames countries": geonames.COUNTRIES,
-    "GeoNames feature codes": geonames.FEATURE_CODES,
-    "GeoNames alternate names": geonames.ALTERNATE_NAMES,
-    "GeoNames language codes": geonames.LANGUAGE_CODES,
-    "GNIS": gnis.HEADER,
-}
-#: What official archives carry beside their table.
-_DOCUMENTATION = (".xml", ".jpg", ".png", ".pdf", ".html")
+#: The formats whose places are matched by name, after GeoNames'. The first to have a place gives
+#: its point, so the more exact come first.
+_BY_NAME = ("GNIS", "OpenStreetMap", "GIS", "table", "GeoNames postal codes")
 
 
-def format_of(file: InputFile) -> str:
-    if file.inner and suffix(file.path) in _DOCUMENTATION:
-        return "documentation"
-    lines = read_head(file.path, file.name).decode("utf-8-sig", errors="replace").split("\n")
-    first = next((line.rstrip("\r") for line in lines if line.strip() and line[0] != "#"), "")
-    if any(line.startswith("<mediawiki") for line in lines[:2]):
-        raise InputError(f"{file.name}: a Wikipedia dump. Move it to the workspace's wikipedia/.")
-    return next((name for name, line in _FIRST_LINES.items() if line.fullmatch(first)), "table")
+def _labels(path: Path) -> list[str]:
+    """What `[gazetteers.NAME]` may call a file: its name, or that of a folder that it is in."""
+    folders = takewhile(lambda name: name != "gazetteers", (folder.name for folder in path.parents))
+    return [path.name, stem(path), path.name.partition(".")[0], *folders]
 
 
 class _Reading:
     """Two passes over the files: the names of divisions must be known before the first town."""
 
-    def __init__(self, sources: list[Path]) -> None:
+    def __init__(self, sources: list[Path], own: Mapping[str, bool]) -> None:
         self.embedded = Gazetteer.open()
-        self.divisions = geonames.Divisions(self.embedded)
         self.formats: Counter[str] = Counter()
-        self.dropped: Counter[str] = Counter()
-        self.repaired: Counter[str] = Counter()
-        self.rows = 0
+        self.counts, self.rows = RowCounts(), 0
+        self._divisions = geonames.Divisions(self.embedded)
+        self._twins, self._surroundings = Twins(self.embedded), Surroundings(self.embedded)
+        self._own = {s: next((own[n] for n in _labels(s) if n in own), None) for s in sources}
+        for name in own.keys() - {label for source in sources for label in _labels(source)}:
+            log.warning("[gazetteers.%s] names no file or folder of gazetteers/.", name)
         self._holding: dict[str, list[Path]] = {}
+        self._prefixes: Counter[str] = Counter()
+        self._own_ids: set[str] = set()
         for source in sources:
             for file in walk(source):
                 self._survey(source, file)
@@ -61,64 +63,128 @@ class _Reading:
         if source not in self._holding.setdefault(format, []):
             self._holding[format].append(source)
         if format == "GeoNames":
-            self.divisions.read_dump(file)
+            self._divisions.read_dump(file)
         elif format == "GeoNames divisions":
-            self.divisions.read_codes(file)
+            self._divisions.read_codes(file)
         elif format == "GeoNames countries":
-            self.divisions.read_countries(file)
+            self._divisions.read_countries(file)
+        elif format == "texts":
+            log.warning("%s holds texts and no table of places, and is left out.", file.name)
 
-    def _files(self, format: str) -> Iterator[InputFile]:
+    def _files(self, format: str) -> Iterator[tuple[InputFile, bool | None]]:
+        """Each with whether the settings call it the user's own."""
         for source in self._holding.get(format, ()):
-            yield from (file for file in walk(source) if format_of(file) == format)
+            yield from ((f, self._own[source]) for f in walk(source) if format_of(f) == format)
 
-    def _tables(self) -> Iterator[NamedPlace]:
-        """Users' own tables. Each may number its rows from 1, and they must not be merged."""
-        taken: set[str] = set()
-        for number, file in enumerate(self._files("table"), 1):
-            own = set()
-            for entry in read_table(file, self.embedded, self.dropped, self.repaired):
-                if (id := entry.place.id) in taken:
-                    self.repaired["id used by an earlier table, given a suffix"] += 1
-                    entry = replace(entry, place=replace(entry.place, id=f"{id}#{number}"))
-                elif number < self.formats["table"] and id.startswith(USER):
-                    own.add(id)
-                yield entry
-            taken |= own
+    def _prefix(self, file: InputFile) -> str:
+        """What the ids of its places begin with, if it is a reference."""
+        name = re.sub(r"\W+", "-", stem(file.path).lower())
+        self._prefixes[name] += 1
+        taken = self._prefixes[name] > 1 or f"{name}:" == USER
+        return f"{name}-{self._prefixes[name]}" if taken else name
+
+    def _read(
+        self, format: str, file: InputFile, own: bool | None
+    ) -> Iterator[tuple[Iterable[pa.Table], bool]]:
+        """The places of each of a file's tables or layers, and whether they are the user's own."""
+        common = self.embedded, self.counts
+        if format == "table":
+            table = TableReader(file, self._prefix(file), own, *common)
+            yield batches(table.rows()), table.own
+        elif format == "GIS":
+            for layer in read_layers(file):
+                official = boundaries.level_of(layer) is not None or len(layer.shapes) > LARGE
+                mine = not official if own is None else own
+                prefix = USER[:-1] if mine else self._prefix(file)
+                yield batches(boundaries.read_features(layer, prefix, *common)), mine
+        else:
+            if format == "OpenStreetMap":
+                rows = osm.read_extract(file, self.counts)
+            else:
+                rows = (gnis.read_gnis if format == "GNIS" else postal.read_postal)(file, *common)
+            yield map(_as_own, batches(rows)) if own else batches(rows), bool(own)
+
+    def _geonames(self) -> Iterator[pa.Table]:
+        for file, own in self._files("GeoNames alternate names"):
+            for names in geonames.read_alternate_names(file):
+                yield _as_own(names, "place_id") if own else names
+        for file, own in self._files("GeoNames"):
+            for places in geonames.read_dump(file, self._divisions, self.counts):
+                places = self._surroundings.fill(places, divisions=False)
+                if not own and any(format in self.formats for format in _BY_NAME):
+                    self._twins.remember(places)
+                yield _as_own(places) if own else self._twins.replace(places)
+        self._twins.end_source()
+
+    def _reference(self, parts: Iterable[pa.Table], *, last: bool) -> Iterator[pa.Table]:
+        for places in parts:
+            linked = places["amends"].fill_null(False)  # to GeoNames, by its id
+            new, amending = self._twins.merge(places.filter(pc.invert(linked)))
+            new = pa.concat_tables([new, self._twins.replace(places.filter(linked))])
+            if not last:
+                self._twins.remember(new)
+            yield from (self._surroundings.fill(new), amending)
+        self._twins.end_source()
+
+    def _users(self, parts: Iterable[pa.Table], number: int) -> Iterator[pa.Table]:
+        """Each table may number its rows from 1, and they must not be merged."""
+        seen: set[str] = set()
+        for places in parts:
+            ids = places["id"].to_pylist()
+            seen.update(id for id in ids if id.startswith(USER))
+            repeated = self._own_ids.intersection(ids)
+            self.counts.repaired["id used by an earlier table, given a suffix"] += len(repeated)
+            ids = [f"{id}#{number}" if id in repeated else id for id in ids]
+            yield self._surroundings.fill(with_columns(places, id=ids))
+        self._own_ids |= seen
+
+    def _places(self) -> Iterator[pa.Table]:
+        """A user's row may move a place of any source, since a later row has the last word."""
+        yield from self._geonames()
+        left = sum(self.formats[format] for format in _BY_NAME)
+        for format in _BY_NAME:
+            for number, (file, own) in enumerate(self._files(format), 1):
+                left -= 1
+                for parts, mine in self._read(format, file, own):
+                    last = not left and format != "GIS"
+                    yield from (
+                        self._users(parts, number) if mine else self._reference(parts, last=last)
+                    )
 
     def entries(self, pages: Path | None, links: Path | None) -> Iterator[Entry]:
-        """The tables come last, so that they have the last word on a place."""
         if pages and links:
-            yield from read_wikipedia(pages, links, self.embedded)
-        for file in self._files("GeoNames alternate names"):
-            yield from geonames.read_alternate_names(
-                file, self.embedded, every="GeoNames" in self.formats
-            )
-        for file in self._files("GeoNames"):
-            yield from geonames.read_dump(file, self.divisions, self.dropped)
-        for file in self._files("GNIS"):
-            yield from gnis.read_gnis(file, self.embedded, self.dropped)
-        yield from self._tables()
+            yield from progress("Indexing Wikipedia", read_wikipedia(pages, links, self.embedded))
+        with progress("Indexing gazetteers", unit="row") as bar:
+            for table in filter(len, self._places()):
+                self.rows += len(table) * ("id" in table.column_names)
+                bar.update(len(table))
+                yield table
 
-    def counted(self, entries: Iterator[Entry]) -> Iterator[Entry]:
-        for entry in progress("Indexing gazetteers", entries, unit="row"):
-            self.rows += isinstance(entry, NamedPlace) and not entry.amends
-            yield entry
+
+def _as_own(table: pa.Table, column: str = "id") -> pa.Table:
+    ids = pc.binary_join_element_wise(USER, table[column], "")
+    return table.set_column(table.column_names.index(column), column, ids)
 
 
 @step("index")
 def index_gazetteers(
-    out: Path, *, files: list[Path], pages: Path | None = None, links: Path | None = None
+    out: Path,
+    *,
+    files: list[Path],
+    own: Mapping[str, bool] | None = None,
+    pages: Path | None = None,
+    links: Path | None = None,
 ) -> None:
     """Write the folder that `Gazetteer.open` takes, and counts.json.
 
-    `pages` and `links` are what the Wikipedia steps made of a dump.
+    `own` says of files or folders, by name, whether their places are the user's own. `pages` and
+    `links` are what the Wikipedia steps made of a dump.
     """
-    reading = _Reading([path for path in files if not is_stray(path)])
-    counts = write_index(out, reading.counted(reading.entries(pages, links)), compress=False)
-    if merged := reading.rows - counts["places"]:
-        reading.repaired["repeated id, merged"] = merged
-    for verb, reasons in (("dropped", reading.dropped), ("repaired", reading.repaired)):
+    reading = _Reading([path for path in files if not is_stray(path)], own or {})
+    counts = write_index(out, reading.entries(pages, links))
+    fates = {"dropped": +reading.counts.dropped, "repaired": +reading.counts.repaired}
+    for verb, reasons in fates.items():
         for reason, count in reasons.items():
             log.warning("gazetteers: %d of the rows %s: %s.", count, verb, reason)
-    reasons_by_fate = {"dropped": reading.dropped, "repaired": reading.repaired}
-    write_json(out / "counts.json", {**counts, "files": reading.formats, **reasons_by_fate})
+    about = {"rows": reading.rows, "files": reading.formats}
+    write_json(out / "counts.json", {**counts, **about, **fates})

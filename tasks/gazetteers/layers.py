@@ -46,7 +46,7 @@ _NAME_HEADERS = (
 
 
 @dataclass(frozen=True)
-class Layer:
+class GisLayer:
     name: str  # what messages call it
     columns: pa.Table
     shapes: Shapes  # longitude, then latitude; None where a feature has no shape
@@ -87,7 +87,7 @@ def shapefile_of(path: Path) -> Path | None:
     return _beside(path, match[1], ".shp") if match else None
 
 
-def read_layers(file: InputFile) -> Iterator[Layer]:
+def read_layers(file: InputFile) -> Iterator[GisLayer]:
     """Those that have shapes."""
     with needs(f"Reading {file.name}", "areas"):
         import pyogrio
@@ -118,7 +118,7 @@ def read_layers(file: InputFile) -> Iterator[Layer]:
                 wkb = table[geometry].to_numpy(zero_copy_only=False)
                 shapes = shapely.force_2d(shapely.from_wkb(wkb, on_invalid="fix"))
                 columns = _checked(table.drop_columns(geometry), name)
-                yield Layer(name, columns, _in_degrees(shapes, about["crs"], name))
+                yield GisLayer(name, columns, _in_degrees(shapes, about["crs"], name))
         except (DataSourceError, DataLayerError, NotImplementedError, LookupError) as error:
             raise InputError(
                 f"{file.name}: cannot be read ({error}). Export it again as GeoJSON or GeoPackage."

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from topolocate.models.gazetteer.names import normalise
+from topolocate.models.text.keys import normalise
 from topolocate.schemas.errors import InputError, needs
 from topolocate.schemas.records import Prediction
 from topolocate.tasks.engine.progress import log
 from topolocate.tasks.gazetteers.layers import (
     FORMATS,
-    Layer,
+    GisLayer,
     areas_km2,
     central_points,
     driver_of,
@@ -33,7 +33,7 @@ _DETAIL = 0.005
 class Polygons:
     """A polygon is its position in the file, from 0."""
 
-    def __init__(self, layer: Layer) -> None:
+    def __init__(self, layer: GisLayer) -> None:
         import shapely
 
         kept = shapely.area(layer.shapes) > 0

@@ -1,79 +1,69 @@
-"""A user's own table of places: name, lat and lon, and whatever else is known."""
+"""A table of places: name, lat and lon, and whatever else is known.
 
+A small one is the user's own, and must be right. A large one is a reference such as Who's On First,
+Pleiades or Wikipedia's geotags, and is taken as its publisher wrote it.
+"""
+
+import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
+from itertools import chain, islice
 
-from topolocate.models.gazetteer.index import NamedPlace
-from topolocate.models.gazetteer.lookup import USER, Gazetteer, normalise
-from topolocate.schemas.records import Place, class_of
+from rapidfuzz import fuzz
+
+from topolocate.models.gazetteer.index import USER
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.gazetteer.spellings import romanise
+from topolocate.models.geo.geodesy import great_circle_km, to_vectors
+from topolocate.models.text.keys import normalise
+from topolocate.schemas.errors import InputError
+from topolocate.tasks.gazetteers.divisions import country_code, county_name, state_of
+from topolocate.tasks.gazetteers.kinds import type_of
+from topolocate.tasks.gazetteers.rows import LARGE, Row, RowCounts
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Columns, Record, quote
 from topolocate.tasks.io.tabular import read_records
 
 COLUMNS: Columns = {
     "name": ("place_name", "place", "toponym", "location", "site", "title", "city", "town"),
-    "id": ("place_id", "geonameid", "geonames_id"),
-    "kind": ("feature_code", "type", "feature", "class", "category"),
+    "id": ("place_id",),
+    "geonames_id": ("geonameid",),
+    "kind": ("feature_code", "type", "feature", "class", "category", "placetype"),
     "country": ("country_code", "country_name", "iso2"),
     "admin1": ("state", "province", "region"),
     "admin2": ("county", "district"),
     "population": ("pop", "inhabitants"),
-    "alternates": ("alternate_names", "alternative_names", "alt_names", "aliases", "other_names"),
+    "alternates": (
+        *("alternate_names", "alternative_names", "alt_names", "aliases", "other_names", "names"),
+    ),
+    "page_length": ("page_len",),
+    "precision": ("location_precision",),
+    "end_year": ("max_date",),
 }
 MAX_NAME = 500
 _MAX_POPULATION = 10**11
 
-#: The kind and feature code for each word that the `kind` column may hold.
-_TYPES = {
-    **dict.fromkeys(("ppl", "city", "town", "village", "hamlet"), ("ppl", "PPL")),
-    **dict.fromkeys(("state", "province"), ("civil", "ADM1")),
-    **dict.fromkeys(("county", "district"), ("civil", "ADM2")),
-    **dict.fromkeys(("river", "stream", "creek"), ("water", "STM")),
-    **{kind: (kind, "") for kind in ("water", "terrain", "site")},
-    "capital": ("capital", "PPLC"),
-    "country": ("civil", "PCLI"),
-    "civil": ("civil", "ADMD"),
-    "region": ("region", "RGN"),
-    "lake": ("water", "LK"),
-    "mountain": ("terrain", "MT"),
-    "island": ("terrain", "ISL"),
-    "": ("site", ""),
-}
-
-
-def _type(text: str, repaired: Counter[str]) -> tuple[str, str]:
-    if (word := normalise(text)) in _TYPES:
-        return _TYPES[word]
-    if text.isupper() and (kind := class_of(text)):
-        return kind, text
-    repaired["unknown kind, taken as a site"] += 1
-    return _TYPES[""]
-
-
-def _country(text: str, embedded: Gazetteer, repaired: Counter[str]) -> str | None:
-    """The two-letter ISO code, from that code or a name."""
-    if re.fullmatch("[A-Za-z]{2}", text):
-        return "GB" if text.upper() == "UK" else text.upper()
-    matches = sorted(embedded.lookup(text), key=lambda match: match.how == "alternate")
-    codes = [m.place.country for m in matches if m.place.is_country]
-    if text and not codes:
-        repaired["unknown country, left out"] += 1
-    return codes[0] if codes else None
-
-
-def _division(text: str, country: str | None, embedded: Gazetteer) -> tuple[str | None, str | None]:
-    """The country and the division as the embedded gazetteer has them, if it is clear which."""
-    places = (match.place for match in embedded.lookup(text))
-    known = [p for p in places if p.feature == "ADM1" and country in (None, p.country)]
-    return (known[0].country, known[0].admin1) if len(known) == 1 else (country, text or None)
+_QUALIFIER = re.compile(r" \([^()]*\)$")
+#: Editors' marks: of a name that is conjectured or doubtful, and of letters that may be absent.
+_MARKS = re.compile(r"[*?‘’\[\]]|(?<=\w)\(|\)(?=\w)")
+_NAMELESS = re.compile(r"Untitled$|Unnamed ")
+_NOT_PLACES = ("event", "people", "false toponym")
+_DATED = re.compile(r"(1[5-9]|20)\d\d(–\d+)? ")  # "2010 Haiti earthquake"
+#: A page has about this many bytes for each name that the embedded gazetteer has of its place.
+_BYTES_A_NAME = 2500
+#: A rough point is often the centre of a map square of one degree.
+_ROUGH_KM = 50
+#: A village with more names than this has been given those of a namesake or of a common noun.
+_VILLAGE, _VILLAGE_NAMES = 10_000, 8
+_MOVED_KM = 50
 
 
 def _names(record: Record) -> list[str]:
     others = record.text("alternates")
-    parts = re.split("[;|\n]" if re.search("[;|\n]", others) else ",", others)
+    parts = re.split("[;|\n]" if re.search("[;|\n]", others) else ",", others) if others else ()
     written = (unicodedata.normalize("NFC", name) for name in (record.text("name"), *parts))
     names = [re.sub(r"[\s\x00-\x1f]+", " ", name).strip() for name in written]
     if len(longest := max(names, key=len)) > MAX_NAME:
@@ -84,34 +74,132 @@ def _names(record: Record) -> list[str]:
     return names
 
 
-def _id(given: str, names: list[str], point: tuple[float, float], embedded: Gazetteer) -> str:
-    given = re.sub(r"^(\d+)[.,]0$", r"\1", given)  # as a data frame with gaps writes integers
-    # Users number their own rows too, so a number alone does not make a row a GeoNames place.
-    if given and any(m.place.id == given for name in names for m in embedded.lookup(name)):
-        return given
-    content = f"{names[0]} {point[0]:.5f} {point[1]:.5f}"
-    return USER + (given.removeprefix(USER) or sha256(content.encode()).hexdigest()[:12])
+def _point(record: Record) -> tuple[float, float] | None:
+    try:  # as a program writes them, which is ten times as quick to read
+        lat, lon = float(record.values["lat"]), float(record.values["lon"])
+    except (TypeError, ValueError):
+        return record.point()
+    return (lat, lon) if abs(lat) <= 90 and abs(lon) <= 180 else record.point()
 
 
-def read_table(
-    file: InputFile, embedded: Gazetteer, dropped: Counter[str], repaired: Counter[str]
-) -> Iterator[NamedPlace]:
-    for record in read_records(file.path, COLUMNS, ("name", "lat", "lon"), name=file.name):
-        names, point = _names(record), record.point()
+def _given_id(record: Record, column: str) -> str:
+    return re.sub(r"^(\d+)[.,]0$", r"\1", record.text(column))  # as a data frame with gaps writes
+
+
+def _digest(row: Row) -> str:
+    return sha256(f"{row['name']} {row['lat']:.5f} {row['lon']:.5f}".encode()).hexdigest()[:12]
+
+
+class TableReader:
+    """`own` says whose it is outright. `source` begins the ids of a reference's places."""
+
+    def __init__(
+        self, file: InputFile, source: str, own: bool | None, embedded: Gazetteer, counts: RowCounts
+    ) -> None:
+        self._source, self._embedded, self._counts = source, embedded, counts
+        self._faults, self._first_fault = 0, None
+        self._country = cache(lambda text: country_code(text, embedded))
+        self._state = cache(lambda text, country: state_of(text, country, embedded))
+        self._county = cache(lambda *names: county_name(*names, embedded))
+        required = ("name", "lat", "lon")
+        records = read_records(file.path, COLUMNS, required, name=file.name, on_error=self._fault)
+        start = list(islice(records, LARGE + 1))
+        self._records = chain(start, records)
+        geotags = bool(start) and start[0].has("page_length")
+        self.own = len(start) <= LARGE and not geotags if own is None else own
+
+    def _fault(self, error: InputError) -> None:
+        self._faults, self._first_fault = self._faults + 1, self._first_fault or error
+
+    def rows(self) -> Iterator[Row]:
+        count = 0
+        for count, record in enumerate(self._records, 1):  # noqa: B007
+            try:
+                row = self._row(record)
+            except InputError as error:
+                self._fault(error)
+                row = None
+            if self.own and self._first_fault:
+                break
+            if row:
+                yield row
+        if self._first_fault:
+            if self.own:
+                raise self._first_fault
+            self._counts.drop_impossible(self._faults, count, self._first_fault)
+
+    def _row(self, record: Record) -> Row | None:
+        names, point = _names(record), _point(record)
         if not names[0] or point is None:
-            dropped["no coordinates" if names[0] else "no name or id"] += 1
-            continue
+            self._counts.dropped["no coordinates" if names[0] else "no name or id"] += 1
+            return None
         population = record.integer("population") or 0
         if not 0 <= population < _MAX_POPULATION:
             raise record.error(f"the population is {population}. Give a count of people, or none.")
-        country = _country(record.text("country"), embedded, repaired)
-        place = Place(
-            _id(record.text("id"), names, point, embedded),
-            names[0],
-            *point,
-            *_type(record.text("kind"), repaired),
-            *_division(record.text("admin1"), country, embedded),
-            record.text("admin2") or None,
-            population,
-        )
-        yield NamedPlace(place, names[1:])
+        row = {"name": names[0], "alternates": names[1:], "population": population}
+        row["lat"], row["lon"] = point
+        known = type_of(record.text("kind"))
+        row["kind"], row["feature"] = known or ("site", "")
+        if not self.own and not self._as_reference(record, row):
+            return None
+        if self.own:
+            row["id"] = self._own_id(record, row, names)
+            self._counts.repaired.update(["unknown kind, taken as a site"] * (not known))
+        country = self._country(record.text("country"))
+        if record.text("country") and not country:
+            self._counts.repaired["unknown country, left out"] += 1
+        state = self._state(record.text("admin1"), country)
+        row["country"] = state.country if state else country
+        row["admin1"] = state.admin1 if state else (self.own and record.text("admin1")) or None
+        row["admin2"] = self._county(record.text("admin2"), row["country"], row["admin1"])
+        return row
+
+    def _own_id(self, record: Record, row: Row, names: list[str]) -> str:
+        given = _given_id(record, "id" if record.has("id") else "geonames_id")
+        # Users number their own rows too, so a number alone does not make a row a GeoNames place.
+        known = given and self._embedded.place(given)
+        if known and any(
+            m.place.id == given for name in names for m in self._embedded.lookup(name)
+        ):
+            return given
+        return USER + (given.removeprefix(USER) or _digest(row))
+
+    def _as_reference(self, record: Record, row: Row) -> bool:
+        """Read a publisher's conventions into the row. False if it is no named place."""
+        title, page = row["name"], record.has("page_length")
+        if record.text("kind") in _NOT_PLACES or (page and _DATED.match(title)):
+            self._counts.dropped["not a place"] += 1
+            return False
+        name = _QUALIFIER.sub("", title)
+        if page:
+            names = [name.partition(", ")[0], name]
+            row["id"] = "wikipedia:" + title.replace(" ", "_")
+            row["prominence"] = max(1, (record.integer("page_length") or 0) // _BYTES_A_NAME)
+        else:
+            names = [_MARKS.sub("", part).strip() for part in name.split("/")]
+            row["id"] = f"{self._source}:{_given_id(record, 'id') or _digest(row)}"
+        names = [
+            n for n in dict.fromkeys((*names, *row["alternates"])) if n and not _NAMELESS.match(n)
+        ]
+        if not names:
+            self._counts.dropped["no name or id"] += 1
+            return False
+        small = record.has("population") and row["population"] < _VILLAGE
+        if small and len(names) > _VILLAGE_NAMES:
+            own = romanise(normalise(names[0]))
+            alike = (n for n in names[1:] if fuzz.ratio(romanise(normalise(n)), own) >= 70)
+            names, row["prominence"] = [names[0], *alike], 1
+        row["name"], *row["alternates"] = names
+        if record.text("precision") == "rough":
+            row["area_km2"] = math.pi * _ROUGH_KM**2
+        if row["feature"] == "PPL" and (record.number("end_year") or 2000) < 1900:
+            row["feature"] = "PPLH"
+        if (id := _given_id(record, "geonames_id")).isdecimal() and not self._elsewhere(id, row):
+            row["id"], row["amends"] = id, True
+        return True
+
+    def _elsewhere(self, id: str, row: Row) -> bool:
+        if not (place := self._embedded.place(id)):
+            return False
+        km = great_circle_km(to_vectors(place.lat, place.lon), to_vectors(row["lat"], row["lon"]))
+        return bool(km > _MOVED_KM + 2 * place.radius_km)

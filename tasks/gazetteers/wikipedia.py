@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from topolocate.models.gazetteer.index import NamedPlace
+from topolocate.models.gazetteer.entries import NamedPlace
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 from topolocate.schemas.records import Place

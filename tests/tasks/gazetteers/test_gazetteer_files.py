@@ -148,8 +148,7 @@ def test_the_real_files(data, tmp_path):
     files = [path for path in (data / "gazetteers").iterdir() if path.name != "SOURCES.md"]
     index_gazetteers(tmp_path / "index", files=files)
     found = counts(tmp_path)
-    rows = found["places"] + sum(found["dropped"].values()) + sum(found["repaired"].values())
-    assert rows == 32_847 + 22_823 + 6_643 + 520
+    assert found["rows"] + sum(found["dropped"].values()) == 32_847 + 22_823 + 6_643 + 520
     gazetteer = Gazetteer.open(tmp_path / "index")
     assert gazetteer.lookup("Amsterdam Airport Schiphol")
     assert (
