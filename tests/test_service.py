@@ -13,10 +13,11 @@ from http.client import HTTPConnection
 import httpx
 import psutil
 import pytest
+from fastapi.testclient import TestClient
 from samples import COMMAND, wait_for
 
 import topolocate
-from topolocate.service import MAX_BYTES, MAX_TEXTS
+from topolocate.service import MAX_BYTES, MAX_TEXTS, create_app
 from topolocate.service_workers import SHORT_BYTES, Order, Workers
 
 JSON = {"content-type": "application/json"}
@@ -89,7 +90,10 @@ def test_a_long_request_gets_the_answers_and_errors_of_a_short_one(client):
             for padding in ("", " " * SHORT_BYTES)
         )
         assert (long.status_code, long.json()) == (422 if more else 200, short.json())
-    assert len(workers(client)) == 1
+    [idle] = workers(client)
+    idle.kill()
+    wait_for(lambda: not idle.is_running(), "the service to see it")
+    assert client.post("/eupeg", content=" " * 2 * SHORT_BYTES).json() == {"toponyms": []}
 
 
 def test_sigterm_ends_the_service_in_the_middle_of_a_long_text():
@@ -127,6 +131,7 @@ def test_it_listens_on_loopback_and_describes_itself(client):
     assert client.base_url.host == "127.0.0.1" and client.get("/health").json()["status"] == "ok"
     assert set(client.get("/openapi.json").json()["paths"]) == {
         "/resolve",
+        "/geocode",
         "/lookup",
         "/eupeg",
         "/health",
@@ -150,6 +155,24 @@ def test_concurrent_requests_get_their_own_answers_and_errors(client):
         replies = list(pool.map(lambda r: client.post("/resolve", json=r), bad + requests))
     assert [reply.status_code for reply in replies[:5]] == [422] * 5
     assert [r.json()["rows"] for r in replies[5:]] == [resolver.resolve(**r) for r in requests]
+
+
+def test_geocode_gives_a_row_for_each_text(client):
+    texts = ["10 km north of Nairobi, Kenya", "", {"text": "Paris", "country": "US"}]
+    rows = client.post("/geocode", json={"texts": texts}).json()["rows"]
+    assert [row["country"] for row in rows] == ["KE", None, "US"]
+    assert rows == topolocate.load().geocode(texts)
+
+
+def test_requests_count_by_the_areas_that_the_service_was_started_with(tmp_path):
+    box = {"type": "Polygon", "coordinates": [[[-97, 33], [-95, 33], [-95, 35], [-97, 33]]]}
+    zone = {"type": "Feature", "geometry": box, "properties": {"pcode": "TX1"}}
+    areas = tmp_path / "zones.geojson"
+    areas.write_text(json.dumps({"type": "FeatureCollection", "features": [zone]}))
+    app = create_app(topolocate.load(), areas=areas)
+    with TestClient(app) as client:
+        [row] = client.post("/resolve", json={"texts": [HAIL], "by": "area"}).json()["rows"]
+        assert (row["pcode"], row["documents"]) == ("TX1", 1)
 
 
 def test_a_request_may_bring_corrections_but_never_name_a_file(client):

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 import uvicorn
 from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic.json_schema import SkipJsonSchema
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
@@ -41,7 +41,16 @@ class ResolveRequest(AnswerSettings):
     corrections: list[dict[str, Any]] | None = Field(
         None, max_length=MAX_TEXTS, description="Rows of corrections.csv, in place of the server's"
     )
-    encoding: SkipJsonSchema[None] = None  # JSON has only one
+    areas: SkipJsonSchema[None] = None
+    encoding: SkipJsonSchema[None] = None
+
+    @field_validator("areas", "encoding", mode="before")
+    @classmethod
+    def _refuse_files(cls, value: Any) -> None:
+        if value is not None:
+            raise ValueError(
+                "a request reads no file. Send texts as JSON, and start the service with --areas"
+            )
 
 
 class Rows(BaseModel):
@@ -122,6 +131,12 @@ def create_app(
     async def resolve(request: Request, asked: ResolveRequest) -> Response:
         """The rows of `topolocate resolve`. The other fields are its flags."""
         order = Order("resolve", asked.texts, options_of(asked), await _size(request))
+        return await answered(request, order)
+
+    @app.post("/geocode", response_model=Rows)
+    async def geocode(request: Request, asked: ResolveRequest) -> Response:
+        """The rows of `topolocate geocode`: one for each text, which is one location."""
+        order = Order("geocode", asked.texts, options_of(asked), await _size(request))
         return await answered(request, order)
 
     @app.get("/lookup", response_model=Rows)

@@ -7,6 +7,7 @@ only a process can be ended in the middle of its work.
 import asyncio
 import time
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import Empty, PriorityQueue
@@ -135,11 +136,17 @@ class _LongLane:
         self._resolver, self._room = resolver, asyncio.Semaphore(PROCESSES)
         self._idle: list[Any] = []
 
+    def _start(self, order: Order) -> tuple[Any, Future[bytes]]:
+        while self._idle:
+            with suppress(BrokenExecutor):  # it was killed while it was idle
+                return (pool := self._idle.pop()), pool.submit(_answer, self._resolver, order)
+        return (pool := worker_pool(1)), pool.submit(_answer, self._resolver, order)
+
     async def answer(self, order: Order) -> bytes:
         async with self._room:
-            pool = self._idle.pop() if self._idle else worker_pool(1)
+            pool, future = self._start(order)
             try:
-                work = asyncio.wrap_future(pool.submit(_answer, self._resolver, order))
+                work = asyncio.wrap_future(future)
                 # A pool that is killed fails its futures, so they must not be cancelled before.
                 work.add_done_callback(lambda done: done.cancelled() or done.exception())
                 return await asyncio.shield(work)

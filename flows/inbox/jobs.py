@@ -35,8 +35,9 @@ def _model_alone(source: str | Path | None) -> str | Path | None:
 
 
 def _with_sidecars(path: Path) -> list[Path]:
-    """A shapefile keeps its columns and its projection in other files."""
-    beside = path.parent.glob(f"{escape(path.stem)}.*") if path.suffix.lower() == ".shp" else ()
+    """A shapefile, or MapInfo's, keeps its columns and its projection in other files."""
+    parted = path.suffix.lower() in (".shp", ".tab", ".mif")
+    beside = path.parent.glob(f"{escape(path.stem)}.*") if parted else ()
     return [path, *sorted(file for file in beside if file != path)]
 
 

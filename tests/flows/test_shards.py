@@ -4,14 +4,17 @@ import json
 import random
 import re
 import shutil
+import struct
 from datetime import date, datetime
 from fractions import Fraction
 from functools import partial
 from zoneinfo import ZoneInfo
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyogrio.raw
 import pytest
 import tqdm
 from hypothesis import given
@@ -134,6 +137,9 @@ def test_bad_records_go_to_rejects_until_they_are_mended(inbox):
         {"near": "Texas", "min_confidence": 0.6, "id_column": "desk"},
         {"context": "desk", "within": "US"},
         {"format": "jsonld"},
+        {"by": "location", "format": "csv"},
+        {"by": "country", "count": "document"},
+        {"by": "document", "format": "html"},
     ],
     ids="-".join,
 )
@@ -215,6 +221,27 @@ def test_a_record_that_gains_a_field_changes_the_key_of_each_shard(step):
     code, _ = trace(f"topolocate.tasks.resolve.inbox.{step}")
     records = [f"{module}.{name}" for module, name in shards._ALLOWED if module != "datetime"]
     assert len(records) > 5 and [name for name in records if name not in code] == []
+
+
+def test_a_name_with_no_entry_has_a_point_only_with_estimate(tmp_path):
+    write_feed(tmp_path, [{"text": "Qwxzzyvq, near Oslo.", "toponyms": ["Qwxzzyvq", "Oslo"]}])
+    for setting, placed in (("", False), ("estimate = true", True)):
+        configure(tmp_path, tables=f"[inbox]\n{setting}")
+        assert run(tmp_path).ok
+        assert (json.loads(result(tmp_path).splitlines()[0])["lat"] is not None) == placed
+
+
+def test_a_changed_part_of_a_shapefile_is_counted_anew_from_the_same_shards(tmp_path):
+    write_feed(tmp_path, [NEW])
+    configure(tmp_path, tables='[inbox]\nby = "area"\nareas = "zones.shp"')
+    box = struct.pack("<BIII10d", 1, 3, 1, 5, 4, 59, 4, 61, 7, 61, 7, 59, 4, 59)  # as WKB
+    for code, shards_needed in (("NO1", 1), ("NO2", 0)):
+        fields = [np.array([code], object)], ["pcode"]
+        shape = {"geometry_type": "Polygon", "crs": "EPSG:4326"}
+        pyogrio.raw.write(tmp_path / "zones.shp", np.array([box], object), *fields, **shape)
+        summary = run(tmp_path)
+        assert summary.ok and shards_done(summary) == shards_needed
+        assert json.loads(result(tmp_path))["pcode"] == code
 
 
 def test_the_inbox_reads_the_encoding_that_it_is_told(tmp_path):
