@@ -124,6 +124,7 @@ class Config:
     corpus_rasters: dict[str, dict[str, RasterTable]]
     experiments: dict[str, dict[str, Any]]
     corpus_encodings: dict[str, str]  # by the corpus's name in lower case
+    own_gazetteers: dict[str, bool]
 
 
 def _table(value: Any, where: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
@@ -170,7 +171,6 @@ def own_gazetteers(content: dict[str, Any], file: str) -> dict[str, bool]:
 
 def parse_config(content: dict[str, Any], file: str) -> Config:
     _table(content, file, ("run", "inbox", "rasters", "corpora", "experiments", "gazetteers"))
-    own_gazetteers(content, file)
     corpora = {
         name: validate(CorpusSettings, _table(table, where), where)
         for name, table in _table(content.get("corpora", {}), f"{file}, [corpora]").items()
@@ -183,4 +183,5 @@ def parse_config(content: dict[str, Any], file: str) -> Config:
         {name: _rasters(t.rasters, file, f"corpora.{name}.rasters") for name, t in corpora.items()},
         _experiments(content.get("experiments", {}), file),
         {name.lower(): table.encoding for name, table in corpora.items() if table.encoding},
+        own_gazetteers(content, file),
     )

@@ -118,9 +118,9 @@ class _Reading:
 
     def _reference(self, parts: Iterable[pa.Table], *, last: bool) -> Iterator[pa.Table]:
         for places in parts:
-            linked = places["amends"].fill_null(False)  # to GeoNames, by its id
-            new, amending = self._twins.merge(places.filter(pc.invert(linked)))
-            new = pa.concat_tables([new, self._twins.replace(places.filter(linked))])
+            linked, rest = self._twins.link(places)
+            new, amending = self._twins.merge(rest)
+            new = pa.concat_tables([new, linked])
             if not last:
                 self._twins.remember(new)
             yield from (self._surroundings.fill(new), amending)
@@ -139,7 +139,6 @@ class _Reading:
         self._own_ids |= seen
 
     def _places(self) -> Iterator[pa.Table]:
-        """A user's row may move a place of any source, since a later row has the last word."""
         yield from self._geonames()
         left = sum(self.formats[format] for format in _BY_NAME)
         for format in _BY_NAME:

@@ -19,7 +19,7 @@ _FAULTY = 0.01
 
 SCHEMA = pa.schema(
     dict.fromkeys(("id", "name", "kind", "feature", "country", "admin1", "admin2"), pa.string())
-    | dict.fromkeys(("city", "wikidata", "replaces"), pa.string())
+    | dict.fromkeys(("city", "wikidata", "geonames_id", "replaces"), pa.string())
     | dict.fromkeys(("lat", "lon", "area_km2"), pa.float64())
     | dict.fromkeys(("population", "prominence"), pa.int64())
     | dict.fromkeys(("alternates", "abbreviations"), pa.list_(pa.string()))

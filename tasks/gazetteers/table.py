@@ -17,7 +17,6 @@ from rapidfuzz import fuzz
 from topolocate.models.gazetteer.index import USER
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.gazetteer.spellings import romanise
-from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 from topolocate.models.text.keys import normalise
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.gazetteers.divisions import country_code, county_name, state_of
@@ -46,6 +45,7 @@ COLUMNS: Columns = {
 MAX_NAME = 500
 _MAX_POPULATION = 10**11
 
+_SPACES = re.compile(r"[\s\x00-\x1f]+")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 #: Editors' marks: of a name that is conjectured or doubtful, and of letters that may be absent.
 _MARKS = re.compile(r"[*?‘’\[\]]|(?<=\w)\(|\)(?=\w)")
@@ -58,14 +58,13 @@ _BYTES_A_NAME = 2500
 _ROUGH_KM = 50
 #: A village with more names than this has been given those of a namesake or of a common noun.
 _VILLAGE, _VILLAGE_NAMES = 10_000, 8
-_MOVED_KM = 50
 
 
 def _names(record: Record) -> list[str]:
     others = record.text("alternates")
     parts = re.split("[;|\n]" if re.search("[;|\n]", others) else ",", others) if others else ()
     written = (unicodedata.normalize("NFC", name) for name in (record.text("name"), *parts))
-    names = [re.sub(r"[\s\x00-\x1f]+", " ", name).strip() for name in written]
+    names = [_SPACES.sub(" ", name).strip() for name in written]
     if len(longest := max(names, key=len)) > MAX_NAME:
         raise record.error(
             f"the name {quote(longest)} is over the limit of {MAX_NAME} characters. "
@@ -194,12 +193,6 @@ class TableReader:
             row["area_km2"] = math.pi * _ROUGH_KM**2
         if row["feature"] == "PPL" and (record.number("end_year") or 2000) < 1900:
             row["feature"] = "PPLH"
-        if (id := _given_id(record, "geonames_id")).isdecimal() and not self._elsewhere(id, row):
-            row["id"], row["amends"] = id, True
+        if (id := _given_id(record, "geonames_id")).isdecimal():
+            row["geonames_id"] = id
         return True
-
-    def _elsewhere(self, id: str, row: Row) -> bool:
-        if not (place := self._embedded.place(id)):
-            return False
-        km = great_circle_km(to_vectors(place.lat, place.lon), to_vectors(row["lat"], row["lon"]))
-        return bool(km > _MOVED_KM + 2 * place.radius_km)

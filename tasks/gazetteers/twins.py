@@ -43,6 +43,8 @@ _NEVER = 99
 _TOWN_KM, _AREA_KM, _SITE_KM = 8, 15, 0.5
 #: An airport's point may be its runway or its terminal. An embedded landmark's is its town's.
 _FEATURE_KM = {"AIRP": 5, "LMK": 20}
+#: A table's GeoNames id is a slip if that place is further off than this.
+_LINKED_KM = 50
 _SPOT = np.dtype([("lat", "f4"), ("lon", "f4"), ("reach", "f4"), ("sort", "u1")])
 
 
@@ -157,7 +159,7 @@ class Twins:
         *columns, id_parts = zip(*self._pending, strict=True)
         self._pending = []
         spots, hashes, owner, main = (np.concatenate(columns.pop(0)) for _ in range(4))
-        ids = pa.chunked_array([chunk for part in id_parts for chunk in part.chunks])
+        ids = pa.concat_arrays([chunk for part in id_parts for chunk in part.chunks])
         order = np.argsort(hashes)
         hashes, owner, main = hashes[order], owner[order], main[order]
 
@@ -167,6 +169,18 @@ class Twins:
             return which, owner[at].astype(np.intp), main[at]
 
         self._sources.append(_Source(spots, named, lambda rows: ids.take(rows).to_pylist()))
+
+    def link(self, places: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """Those that give a GeoNames id, under that id, and the rest."""
+        linked = pc.is_valid(places["geonames_id"]).to_numpy().copy()
+        rows = self._gazetteer.rows(places["geonames_id"].filter(linked).to_pylist())
+        at, known = np.flatnonzero(linked)[rows >= 0], self._gazetteer.columns(rows[rows >= 0])
+        points = to_vectors(places["lat"].to_numpy()[at], places["lon"].to_numpy()[at])
+        km = great_circle_km(points, to_vectors(known.lat, known.lon))
+        linked[at] = km <= _LINKED_KM + 2 * known.radius_km
+        found = places.filter(linked)
+        found = with_columns(found, id=found["geonames_id"], amends=np.ones(len(found), bool))
+        return self.replace(found), places.filter(~linked)
 
     def merge(self, places: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The new places, and the rest as amendments of their twins."""
@@ -190,6 +204,10 @@ class Twins:
         area = pc.if_else(pa.array(new.spots["sort"] <= _CIVIL), places["area_km2"], None)
         amending = with_columns(places, id=ids, amends=twin, area_km2=area)
         amending = with_columns(amending, city=pa.nulls(len(places)))
+        # The embedded gazetteer has all of today's countries and states, so these are past ones.
+        feature = pc.replace_substring(places["feature"], "PCLI", "PCLH")
+        unnamed = pc.and_(pc.equal(feature, "ADM1"), pc.is_null(places["admin1"]))
+        places = with_columns(places, feature=pc.if_else(unnamed, "ADMD", feature))
         return with_columns(places, replaces=replaces).filter(~twin), amending.filter(twin)
 
     def replace(self, places: pa.Table) -> pa.Table:

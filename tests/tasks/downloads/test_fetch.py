@@ -457,7 +457,7 @@ def test_the_users_own_properties_are_left_alone(server, tmp_path):
 
 
 def test_every_source_is_fetched_securely_and_is_in_the_manual():
-    manual = (Path(__file__).parents[3] / "docs/fetch.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/gazetteers.md").read_text()
     for name, source in downloads.SOURCES.items():
         assert f"`{name}`" in manual
         assert all(file.url.startswith("https://") for file in source.files)

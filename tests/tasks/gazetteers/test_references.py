@@ -120,6 +120,13 @@ def test_a_village_loses_the_names_and_the_fame_of_its_namesake(dropped_in):
     assert places(gazetteer, "Zzyrg") == [Gazetteer.open().place(PARIS)]
 
 
+def test_a_geonames_id_of_a_far_place_is_not_believed(dropped_in):
+    gazetteer = dropped_in(
+        {"a.csv": large("name,lat,lon,id,geonames_id", f"Zzyrg,8,124,7,{PARIS}")}
+    )
+    assert ids(gazetteer, "Zzyrg") == ["a:7"]
+
+
 def test_the_titles_of_ancient_places(dropped_in):
     rows = (
         "*Zzyrg(u)m?/Qqorf (fort),40,30,fort-2|villa,rough,300",
