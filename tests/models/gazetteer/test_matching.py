@@ -22,7 +22,7 @@ def gazetteer():
         ("Helsingissä", "fi", "Helsinki", "inflected"),
         ("Helsingissä", None, "Helsinki", "inflected"),
         ("Ranskan", "fi", "France", "inflected"),
-        ("Москве", "ru", "Moscow", "inflected"),
+        ("Твери", "ru", "Tver", "inflected"),
         ("Лондона", "ru", "London", "inflected"),
         ("Нижнем Новгороде", "ru", "Nizhniy Novgorod", "inflected"),
         ("بالسودان", "ar", "Sudan", "clitic"),
