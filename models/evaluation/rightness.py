@@ -1,9 +1,13 @@
 """Whether an answer is the place that was named, or at least right as the papers count it."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from topolocate.models.gazetteer.index import QUALIFIED, WRITTEN
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.gazetteer.variants import Candidates, find_candidates
 from topolocate.models.geo.geodesy import NEAR_KM, great_circle_km, to_vectors
 from topolocate.schemas.records import Place, Toponym
 
@@ -31,6 +35,13 @@ def _km(place: Place, lat: float, lon: float) -> float:
     return float(great_circle_km(to_vectors(place.lat, place.lon), to_vectors(lat, lon)))
 
 
+@lru_cache(maxsize=2**12)
+def _named(gazetteer: Gazetteer, text: str) -> Candidates:
+    """The entries that the whole of a text is a name of, in some form."""
+    found = find_candidates(gazetteer, [text])
+    return found.take((found.variant != QUALIFIED) & ~found.other_kind)
+
+
 def is_the_place(error_km: float, place: Place | None, gold: Toponym, gazetteer: Gazetteer) -> bool:
     """The gold's own entry, or one that holds its point and is not just a larger place around it.
 
@@ -43,15 +54,14 @@ def is_the_place(error_km: float, place: Place | None, gold: Toponym, gazetteer:
     holds = gazetteer.contains(place, gold.lat, gold.lon)
     if not holds and error_km > LEAST_EXTENT_KM:
         return False
-    namesakes = [match.place for match in gazetteer.lookup(gold.text)]
-    named = any(other.id == place.id for other in namesakes) or any(
-        m.place.id == place.id and (m.variant != "shortened" or m.similarity > 0.85)
-        for m in gazetteer.variants(gold.text)
-    )
+    found = _named(gazetteer, gold.text)
+    named = gazetteer.rows([place.id])[0] in found.row
     meant = gazetteer.place(gold.place_id) if gold.place_id else None
     # A point on a town means the town and not its state, but a country is often put at its capital.
-    if not meant and not place.is_country and gold.kind not in _AREAS:
+    is_area = place.radius_km > 2 * LEAST_EXTENT_KM and not place.is_country
+    if is_area and not meant and gold.kind not in _AREAS:
         reach = min(LEAST_EXTENT_KM, error_km - 1)
+        namesakes = gazetteer.places(found.row[found.variant == WRITTEN])
         towns = (other for other in namesakes if other.kind in ("ppl", "capital"))
         meant = next((town for town in towns if _km(town, gold.lat, gold.lon) < reach), None)
     meant_radius = meant.radius_km if meant else np.nan

@@ -30,7 +30,7 @@ class Forest:
     def __init__(self, text: str) -> None:
         body, end, _ = text.partition("end of trees")
         if not end:
-            raise ValueError("trees.txt is cut short")
+            raise ValueError("a file of trees is cut short")
         head, *trees = (
             dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
             for block in body.split("Tree=")

@@ -1,22 +1,14 @@
 """What a user knows of a text: where it is near, what it is within, and what its group names."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.geo.geodesy import Floats, great_circle_km, to_vectors
-from topolocate.models.hybrid.candidates import (
-    COUNTRY,
-    COUNTY,
-    STATE,
-    Col,
-    distances_km,
-    inside,
-    place_rows,
-)
+from topolocate.models.geo.geodesy import great_circle_km, to_degrees, to_vectors
+from topolocate.models.hybrid.places import COUNTRY, COUNTY, STATE, bare_columns, inside, km_between
+from topolocate.models.hybrid.rows import Array, Columns
 from topolocate.schemas.records import Area, Document, Place
 
+HINTS = ("near", "near_close", "related", "related_state", "related_country")
 _MAX_RELATED = 40
 
 
@@ -32,54 +24,74 @@ def is_within(area: Area, place: Place, gazetteer: Gazetteer) -> bool:
     return place.id == area.place.id or gazetteer.contains(area.place, place.lat, place.lon)
 
 
-@lru_cache(maxsize=1024)
-def _centre(area: Area) -> tuple[Place, Floats]:
-    place = area.place
-    if place is None:
-        assert area.box
+def are_within(area: Area, rows: Columns, gazetteer: Gazetteer) -> Array:
+    """As `is_within`, for rows of places."""
+    lat, lon = to_degrees(np.stack([rows[axis] for axis in "xyz"], axis=1))
+    if area.box:
         west, south, east, north = area.box
-        lat, lon = (south + north) / 2, (west + (east - west) % 360.001 / 2 + 180) % 360 - 180
-        radius = 0.8 * float(great_circle_km(to_vectors(lat, lon), to_vectors(south, west)))
-        kind = "region" if radius > 50 else "site"
-        place = Place("", f"{lat:.2f}, {lon:.2f}", lat, lon, kind, "", area_km2=np.pi * radius**2)
-    return place, place_rows([place])
+        lat, lon = lat.round(5), lon.round(5)
+        across = (lon - west) % 360 <= (east - west) % 360.00001
+        return across & (south <= lat) & (lat <= north)
+    assert area.place
+    (row,), own = gazetteer.rows([area.place.id]), bare_columns(gazetteer, [area.place], [])
+    held = km_between(rows, np.arange(len(lat)), own, np.array([0])) <= area.place.radius_km
+    if row >= 0:
+        held = gazetteer.holds(np.full(len(lat), row), lat, lon) | (rows["row"] == row)
+    level = len(area.place.division) * (area.place.feature != "PCLH")
+    column = ("country_id", "admin1", "admin2")[level - 1]
+    if not level or not own[column][0]:
+        return held
+    return np.where(rows[column] != 0, rows[column] == own[column][0], held)
 
 
-def _related(document: Document) -> tuple[list[Place], Floats, Floats]:
+def _centre(area: Area) -> Place:
+    if area.place:
+        return area.place
+    assert area.box
+    west, south, east, north = area.box
+    lat, lon = (south + north) / 2, (west + (east - west) % 360.001 / 2 + 180) % 360 - 180
+    radius = 0.8 * float(great_circle_km(to_vectors(lat, lon), to_vectors(south, west)))
+    kind = "region" if radius > 50 else "site"
+    return Place("", f"{lat:.2f}, {lon:.2f}", lat, lon, kind, "", area_km2=np.pi * radius**2)
+
+
+def _related(document: Document, gazetteer: Gazetteer) -> tuple[list[Place], Columns, Array]:
     heaviest = sorted(document.related, key=lambda pair: -pair[1])[:_MAX_RELATED]
     places, weights = [place for place, _ in heaviest], np.array([pair[1] for pair in heaviest])
-    return places, place_rows(places), weights / max(weights.sum(), 1e-9)
+    return places, bare_columns(gazetteer, places, []), weights / max(weights.sum(), 1e-9)
 
 
-def _closeness(rows: Floats, related: Floats, shares: Floats) -> Floats:
-    local = shares * (related[:, Col.SORT] >= COUNTY)
-    return (local / (1 + (distances_km(rows, related) / 100) ** 2)).sum(axis=1)
+def _closeness(rows: Columns, related: Columns, shares: Array) -> Array:
+    km = km_between(rows, np.arange(len(rows["x"]))[:, None], related, np.arange(len(shares)))
+    return (shares * (related["sort"] >= COUNTY) / (1 + (km / 100) ** 2)).sum(axis=1)
 
 
-def hinted_places(document: Document) -> list[tuple[Place, float]]:
+def hinted_places(document: Document, gazetteer: Gazetteer) -> list[tuple[Place, float]]:
     """Places to count among the text's own, each with a weight."""
-    found = [(_centre(document.near)[0], 1.0)] if document.near else []
-    if document.related:
-        places, rows, shares = _related(document)
+    found = [(_centre(document.near), 1.0)] if document.near and document.toponyms else []
+    if document.related and document.toponyms:
+        places, rows, shares = _related(document, gazetteer)
         support = _closeness(rows, rows, shares)
         if (weight := min(2 * float(support.max()), 0.9)) > 0.2:
             found.append((places[support.argmax()], weight))
     return found
 
 
-def apply_hints(document: Document, rows: Floats) -> None:
-    """Fill in how well each row agrees with `near` and with the related places."""
+def agreement(document: Document, rows: Columns, gazetteer: Gazetteer) -> Array:
+    """Each of HINTS for each row: how well it agrees with `near` and with the related places."""
+    found = np.zeros((len(HINTS), len(rows["x"])), np.float32)
     if document.near:
-        centre = _centre(document.near)[1]
-        gap = np.maximum(distances_km(rows, centre)[:, 0] - centre[0, Col.RADIUS], 0)
-        around = inside(centre, rows)[0] & (rows[:, Col.SORT] >= COUNTRY)
-        gap[inside(rows, centre)[:, 0] | around] = -1
-        rows[:, Col.NEAR] = 1 / (1 + gap.clip(0) / 300)
-        rows[:, Col.NEAR_CLOSE] = np.where(gap < 0, 1, 0.7 / (1 + (gap / 60) ** 2))
+        centre, i = bare_columns(gazetteer, [_centre(document.near)], []), np.arange(len(rows["x"]))
+        j = np.zeros_like(i)
+        gap = np.maximum(km_between(rows, i, centre, j) - centre["radius"], 0)
+        around = inside(centre, j, rows, i) & (rows["sort"] >= COUNTRY)
+        gap[inside(rows, i, centre, j) | around | (gap == 0) & (rows["sort"] <= STATE)] = -1
+        found[0] = 1 / (1 + gap.clip(0) / 300)
+        found[1] = np.where(gap < 0, 1, 0.7 / (1 + (gap / 60) ** 2))
     if document.related:
-        _, related, shares = _related(document)
-        rows[:, Col.RELATED] = np.sqrt(_closeness(rows, related, shares))
-        shares = shares * (related[:, Col.SORT] >= STATE)
-        for column, level in ((Col.RELATED_STATE, Col.ADMIN1), (Col.RELATED_COUNTRY, Col.COUNTRY)):
-            same = rows[:, level, None] == related[:, level]
-            rows[:, column] = np.sqrt((same * shares).sum(axis=1))
+        _, related, shares = _related(document, gazetteer)
+        found[2] = np.sqrt(_closeness(rows, related, shares))
+        for at, level in ((3, "admin1"), (4, "country_id")):
+            same = (rows[level][:, None] == related[level]) & (related[level] != 0)
+            found[at] = np.sqrt((same * shares * (related["sort"] >= STATE)).sum(axis=1))
+    return found

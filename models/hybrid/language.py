@@ -1,6 +1,7 @@
 """Where each language is spoken."""
 
 import json
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, to_vectors
+from topolocate.models.hybrid.rows import Columns, Ints
 
 COUNTRIES = Path(__file__).parents[1] / "data" / "countries.json"
 _NEIGHBOURHOOD_KM = 1000
@@ -39,10 +41,23 @@ def _homelands(language: str) -> tuple[Floats, Floats]:
     return to_vectors(*where.T), weights / max(weights.sum(), 1)
 
 
-def homeland_closeness(language: str, vectors: Floats) -> Floats:
+def _homeland_closeness(language: str, vectors: Floats) -> Floats:
     """From 0 to 1, how near each point is to the language's speakers: Finns write of Sweden."""
-    if language == "en":  # which is written everywhere
-        return np.zeros(len(vectors))
     homes, weights = _homelands(language)
     square = (2 - 2 * np.einsum("ik,jk->ij", vectors, homes)) * EARTH_RADIUS_KM**2
     return np.sqrt((weights / (1 + square / _NEIGHBOURHOOD_KM**2)).sum(axis=1))
+
+
+def language_features(places: Columns, languages: Sequence[str], which: Ints) -> Columns:
+    """How each place goes with the language of the text, which is `languages[which]`."""
+    found = np.zeros((3, len(which)), np.float32)
+    distinct, number = np.unique(np.array(languages, str), return_inverse=True)
+    for at, language in enumerate(distinct.tolist()):
+        rows, shares = np.flatnonzero(number[which] == at), spoken(language)
+        codes, country = np.unique(places["country_id"][rows], return_inverse=True)
+        own = [shares.get(chr(code >> 8) + chr(code & 255), (0, 0)) for code in codes.tolist()]
+        found[:2, rows] = np.array(own).reshape(-1, 2)[country].T
+        if language != "en":  # which is written everywhere
+            vectors = np.stack([places[axis][rows] for axis in "xyz"], axis=1).astype(float)
+            found[2, rows] = _homeland_closeness(language, vectors)
+    return Columns(zip(("spoken", "official", "homeland"), found, strict=True))

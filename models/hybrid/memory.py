@@ -1,22 +1,26 @@
-"""What training documents say: where each name was put, and where each place is conventionally."""
+"""What is the user's in a model: where training put each name, and each place conventionally."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from topolocate.models.gazetteer.lookup import USER
 from topolocate.models.geo.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
-from topolocate.models.hybrid.candidates import Col, NameCandidates, distances_km, points
+from topolocate.models.hybrid.candidates import ENTRY, NOWHERE, SIMILAR
+from topolocate.models.hybrid.places import bare_columns, bare_point, entry_columns, km_between
+from topolocate.models.hybrid.reading import Reading
+from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest, stack
 from topolocate.models.hybrid.similarity import TrigramIndex
-from topolocate.schemas.records import Place, Toponym
+from topolocate.schemas.records import Place
 
 Point = tuple[float, float]
-_MAX_POINTS = 8  # for one name, of those that no gazetteer entry accounts for
+#: With fewer toponyms, a model keeps the weights that it starts from, and only remembers names.
+FEW_TOPONYMS = 300
+_MAX_USES = 24  # of one name
 _MAX_ALIKE = 2
 _AGREEING_KM = 150
 
@@ -41,27 +45,6 @@ class Convention(NamedTuple):
     lat: float
     lon: float
     agreement: float  # the share of training's votes that lie within 161 km of it
-
-
-def fit_of(km: Floats, radius: Floats, same_id: NDArray[np.bool_]) -> Floats:
-    """How well each candidate answers a gold toponym `km` away: 0 if it is another place.
-
-    Corpora put a country or a river at different points, so a large place may fit from afar.
-    """
-    fit = np.where(km < np.maximum(NEAR_KM, 1.5 * radius), (1 + km / (5 + 0.3 * radius)) ** -2, 0)
-    return np.where(same_id, 10.0, fit)
-
-
-def identify(table: NameCandidates, gold: Toponym) -> Place | None:
-    """The entry that a gold toponym means, if any is close enough to be the same place."""
-    if not len(table):
-        return None
-    rows = table.rows
-    km = distances_km(rows, to_vectors(*np.array([[gold.lat], [gold.lon]])))[:, 0]
-    fit = fit_of(km, rows[:, Col.RADIUS], np.array([p.id == gold.place_id for p in table.places]))
-    own_name = (rows[:, Col.PART] == 0) & (rows[:, Col.TRIMMED] == 0)
-    weight = (fit > 0.025) * own_name * fit * np.exp(0.5 * rows[:, Col.PRIOR])
-    return table.places[weight.argmax()] if weight.any() else None
 
 
 def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) -> Convention:
@@ -96,7 +79,8 @@ def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) 
 class Memory:
     names: dict[str, list[Use]] = field(default_factory=dict)  # by normalised name
     conventions: dict[str, Convention] = field(default_factory=dict)  # by place id
-    generalises: bool = False  # whether it also bears on names that it does not hold
+    #: A name goes where it went, unless the text says otherwise, and other names are not affected.
+    binding: bool = False
 
     @classmethod
     def fit(cls, sightings: Iterable[Sighting], *, names: bool, transfer: bool) -> "Memory":
@@ -111,43 +95,27 @@ class Memory:
         return cls(
             {key: [Use(*use, n) for use, n in found.most_common()] for key, found in uses.items()},
             {place.id: _convention(place, found, transfer) for place, found in votes.items()},
-            generalises=bool(uses),
         )
 
-    def recall(self, key: str, name: str, table: NameCandidates) -> NameCandidates:
-        """The table with the name's uses counted, and a row for each use that it lacks."""
-        uses = self.names.get(key)
-        if not uses:
-            return self._recall_alike(key, name, table) if self.generalises else table
-        counts: Counter[str] = Counter()
-        for use in uses:
-            counts[use.place_id] += use.documents
-        # An entry may be missing when the model is used with another gazetteer.
-        listed = {place.id for place in table.places}
-        extra = [use for use in uses if use.place_id not in listed][:_MAX_POINTS]
-        added = points(name, [use[:2] for use in extra])
-        rows = np.concatenate([table.rows, added.rows])
-        rows[:, Col.REMEMBERED] = [counts[p.id] for p in table.places] + [u[3] for u in extra]
-        used = rows[rows[:, Col.REMEMBERED] > 0]
-        near = distances_km(rows, used) < NEAR_KM
-        rows[:, Col.REMEMBERED_NEAR] = (near * used[:, Col.REMEMBERED]).sum(axis=1)
-        rows[:, Col.NAME_SEEN] = counts.total()
-        return NameCandidates([*table.places, *added.places], rows)
-
-    def _recall_alike(self, key: str, name: str, table: NameCandidates) -> NameCandidates:
-        """For a new name, the places of names spelt like it: "Apache Pass Staton"."""
-        alike = [
-            (use[:2], cosine)
-            for other, cosine in self._similar.nearest(key, _MAX_ALIKE)
-            for use in self.names[other][:2]
-        ]
-        if not alike:
-            return table
-        where, cosines = zip(*alike, strict=True)
-        added = points(name, where)
-        rows = np.concatenate([table.rows, added.rows])
-        rows[:, Col.ALIKE] = ((distances_km(rows, added.rows) < 40) * cosines).max(axis=1)
-        return NameCandidates([*table.places, *added.places], rows)
+    def recall(self, reading: Reading) -> Reading:
+        """With the uses of each name counted, and a row for each use that its candidates lack."""
+        if not self.names:
+            return reading
+        own, alike = [], []
+        for name, key in enumerate(reading.keys):
+            if name in reading.fixed:
+                continue
+            own += [(name, use, 1.0) for use in self.names.get(key, ())[:_MAX_USES]]
+            if key not in self.names and not self.binding:
+                similar = self._similar.nearest(key, _MAX_ALIKE)
+                alike += [(name, u, cosine) for k, cosine in similar for u in self.names[k][:2]]
+        reading = replace(reading, bare=list(reading.bare))
+        rows = _recalled(reading, reading.candidates, own, alike)
+        if not self.binding:
+            lat, lon = to_degrees(np.stack([rows[axis] for axis in "xyz"], axis=1))
+            found = self._densities[_square(lat, lon)].T * (rows["role"] != NOWHERE)
+            rows.columns.update(density=found[0], wide_density=found[1])
+        return replace(reading, candidates=rows)
 
     @cached_property
     def _similar(self) -> TrigramIndex:
@@ -168,13 +136,51 @@ class Memory:
             smoothed.append(sum(padded[at : at + 181] for at in range(2 * reach + 1)))
         return np.log1p(np.stack(smoothed, axis=-1))
 
-    def density(self, vectors: Floats) -> Floats:
-        return self._densities[_square(*to_degrees(vectors))]
-
 
 def _large(place: Place) -> bool:
     return place.kind in ("region", "water", "terrain") or place.feature.startswith(("PCL", "ADM1"))
 
 
-def _square(lat: Floats, lon: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _square(lat: Floats, lon: Floats) -> tuple[Ints, Ints]:
     return np.floor(lat + 90).astype(np.intp), np.floor(lon + 180).astype(np.intp) % 360
+
+
+Uses = list[tuple[int, Use, float]]  # a name, a use, and how alike that use's name is
+
+
+def _points(reading: Reading, uses: Uses) -> tuple[Ints, Columns]:
+    places = [bare_point(reading.names[name][0], use.lat, use.lon) for name, use, _ in uses]
+    owner = np.array([name for name, *_ in uses], np.intp)
+    return owner, bare_columns(reading.gazetteer, places, reading.bare)
+
+
+def _recalled(reading: Reading, rows: Rows, own: Uses, alike: Uses) -> Rows:
+    (owner, points), (similar, others) = _points(reading, own), _points(reading, alike)
+    # An entry may be missing when the model is used with another gazetteer.
+    entry = reading.gazetteer.rows([use.place_id for _, use, _ in own])
+    row = np.where(entry >= 0, entry, points["row"])
+
+    def pair(names: Ints, numbers: Ints) -> Array:
+        return (names << 32) + numbers
+
+    listed = pair(rows.owner, rows["row"])[rows["role"] == ENTRY]
+    first = np.unique(pair(owner, row), return_index=True)[1]
+    new = first[(entry[first] >= 0) & ~np.isin(pair(owner, row)[first], listed)]
+    # A name that is spelt alike may be the same place, or one near it: "Apache Pass Staton".
+    near = Columns(others, role=np.full(len(similar), SIMILAR, np.int8))
+    added = stack(
+        entry_columns(reading.gazetteer, entry[new]), points.take(entry < 0), others, near
+    )
+    rows = rows.joined(added, np.concatenate([owner[new], owner[entry < 0], similar, similar]))
+
+    counts, count = np.array([use.documents for _, use, _ in own], float), len(rows)
+    use, at = rows.of(owner)
+    same = (rows["row"][at] == row[use]) & (rows["role"][at] == ENTRY)
+    close = km_between(rows.columns, at, points, use) < NEAR_KM
+    for name, counted in (("uses", same), ("uses_near", close), ("name_uses", 1)):
+        rows.columns[name] = np.bincount(at, counts[use] * counted, count).astype(np.float32)
+    use, at = rows.of(similar)
+    cosines = np.array([cosine for *_, cosine in alike])[use]
+    close = km_between(rows.columns, at, others, use) < 40
+    rows.columns["alike"] = highest(at, close * cosines**2, count)
+    return rows

@@ -2,203 +2,163 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from topolocate.models.geo.geodesy import Floats
-from topolocate.models.hybrid import released
-from topolocate.models.hybrid.candidates import Candidates, Col, Ints
-from topolocate.models.hybrid.confidence import decide, evidence
-from topolocate.models.hybrid.features import FeatureColumns, first_pass, second_pass
+from topolocate.models.gazetteer.index import CODE, WRITTEN
+from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.hybrid import features
+from topolocate.models.hybrid.coherence import Adjacency
+from topolocate.models.hybrid.decision import Decision, confidence, decide, uncertainty_km
 from topolocate.models.hybrid.hints import is_within
-from topolocate.models.hybrid.lexicon import Lexicon
-from topolocate.models.hybrid.memory import Memory, Point
-from topolocate.models.hybrid.ranker import MARGIN, Ranker, Weights, correction, linear
-from topolocate.models.hybrid.reasons import reasons, runners_up
-from topolocate.models.hybrid.referents import Passage, read
-from topolocate.models.hybrid.scan import Scanner
+from topolocate.models.hybrid.memory import Memory
+from topolocate.models.hybrid.mentions import CONTEXT
+from topolocate.models.hybrid.ranker import Ranker, Weights, correction, linear
+from topolocate.models.hybrid.reading import read
+from topolocate.models.hybrid.reasons import Explainer
+from topolocate.models.hybrid.rows import Array, Ints
 from topolocate.models.hybrid.table import CandidateTable, Regions, lay_out
+from topolocate.models.text.tokens import Tokens
 from topolocate.schemas.records import Document, Method, Prediction
 
-_DOCUMENTS, _REFERENTS = 512, 1500  # read at once, and in one table
-#: Calibration has met no such answers, so their confidence is set.
-_CERTAINTY = {"correction": 1.0, "coordinates": 0.99, "gazetteer": 0.99}
-_USER_CERTAINTY, _GUESS_CERTAINTY = 0.95, 0.45
-_FEW_WORDS = 0.15  # as the feature "brief" has it: 380 characters
+_TOPONYMS = 4000  # in one table
+#: Candidates this far behind the linear leader, in log-odds, are not shown to the trees.
+_MARGIN = 7.0
 
 
 class RegionModel(Protocol):
     def regions(self, documents: Sequence[Document]) -> Regions: ...
 
 
-def first_answers(table: CandidateTable, features: FeatureColumns, weights: Weights) -> Floats:
-    """Each candidate's probability. What they leave is that of a place that has no entry."""
-    scores, named = linear(features, weights) + features["preference"], table[Col.FALLBACK] == 0
-    usable = named | (features["unlisted"] > 0) if "unlisted" in weights else named
-    return table.softmax(np.where(usable, scores, -np.inf)) * named
+def scores_of(table: CandidateTable, weights: Weights) -> Array:
+    return linear(table.rows.columns, weights) + table.rows["preference"]
 
 
-def contenders(table: CandidateTable, scores: Floats) -> Floats:
-    """The scores, with minus infinity for the rows that are too far behind to win."""
-    return np.where(scores > table.top(scores) - MARGIN, scores, -np.inf)
+def contenders(table: CandidateTable, scores: Array) -> Array:
+    """Which rows the trees score."""
+    close = (scores > table.rows.top(scores) - _MARGIN) & table.of_referent("open")
+    return close & (table.rows.total(close.astype(np.intp)) > 1)
 
 
-def final_scores(
-    table: CandidateTable, features: FeatureColumns, unused: Floats, ranker: Ranker
-) -> Floats:
-    scores = contenders(table, linear(features, ranker.second) + unused + features["preference"])
-    live = np.isfinite(scores) * table.of_mention("open")
-    rows = np.flatnonzero(live * (table.total(live) > 1))
-    scores[rows] += correction(ranker.trees, features, rows)
-    return scores
+def final_probabilities(table: CandidateTable, ranker: Ranker) -> Array:
+    scores = scores_of(table, ranker.weights["second"])
+    live = contenders(table, scores)
+    change = np.full(len(scores), np.inf)
+    change[live] = correction(ranker.trees, table.rows.columns, np.flatnonzero(live))
+    # The rest stay behind.
+    least = -table.rows.top(-change)
+    return table.rows.softmax(scores + np.where(live, change, np.where(least < np.inf, least, 0)))
 
 
-def confidence_odds(found: FeatureColumns, ranker: Ranker) -> Floats:
-    rows = np.arange(len(found["constant"]))
-    return linear(found, ranker.confidence) + correction(ranker.confidence_trees, found, rows)
+def batches(documents: Sequence[Document]) -> Iterator[slice]:
+    """Runs of documents, each of which has some toponym."""
+    start = size = 0
+    for end, document in enumerate(documents, 1):
+        size += len(document.toponyms or ())
+        if size >= _TOPONYMS or (size and end == len(documents)):
+            yield slice(start, end)
+            start, size = end, 0
 
 
-def settle(
-    table: CandidateTable, winners: Ints, memories: Sequence[Memory]
-) -> tuple[list[Point], Floats]:
-    """Each winner's point, by the convention of training if there is one, and its agreement."""
-    points, agreement = [], np.full(len(winners), np.nan)
-    for referent, (row, at) in enumerate(
-        zip(winners.tolist(), table.passage.tolist(), strict=True)
-    ):
-        place = table.places[row]
-        convention = memories[at].conventions.get(place.id)
-        if convention:
-            agreement[referent] = convention.agreement
-        if table.referents[referent].first.fixed or table.passages[at].document.within:
-            convention = None
-        points.append(convention[:2] if convention else (place.lat, place.lon))
-    return points, agreement
-
-
-def _methods(table: CandidateTable, winners: Ints) -> list[Method]:
-    rows = table.rows[winners]
-    bare = np.array([not table.places[row].id for row in winners.tolist()])
+def _methods(table: CandidateTable, decision: Decision, winners: Ints) -> list[Method]:
+    variant, bare = table.rows["variant"][winners], table.rows["row"][winners] < 0
     conditions = {
-        "context": rows[:, Col.FALLBACK] > 0,
-        "memory": bare & (rows[:, Col.REMEMBERED] + rows[:, Col.ALIKE] > 0),
-        "network": bare,
-        "variant": rows[:, Col.INFLECTED : Col.CODE].any(axis=1),
+        "context": ~decision.known,
+        "memory": bare,
+        "variant": (variant != WRITTEN) & (variant != CODE),
     }
     found = np.select(list(conditions.values()), list(conditions), "gazetteer").tolist()
-    return [r.first.fixed or method for r, method in zip(table.referents, found, strict=True)]
-
-
-def _guesses(table: CandidateTable, features: FeatureColumns) -> NDArray[np.bool_]:
-    """Rows for a name that may be no place at all, which no corpus has: all of theirs are real."""
-    borrowed, brief = table[Col.FALLBACK] > 0, table.of_mention("brief") > _FEW_WORDS
-    loose = (table[Col.DISSIMILARITY] > 0.2) & (table[Col.INFLECTED] == 0)
-    unknown_word = (features["fallback_over_written"] == 0) & (table.of_mention("words") == 1)
-    return (borrowed & unknown_word) | (brief & (borrowed | loose))
+    names = table.referents["name"].tolist()
+    return [table.reading.fixed.get(n, method) for n, method in zip(names, found, strict=True)]
 
 
 @dataclass(frozen=True)
 class Hybrid:
-    candidates: Candidates
-    memory: Memory
+    gazetteer: Gazetteer
     ranker: Ranker
-    lexicon: Lexicon = field(default_factory=lambda: Lexicon({}))
-    scanner: Scanner | None = None
+    memory: Memory = field(default_factory=Memory)
     network: RegionModel | None = None
 
-    def predict(self, documents: Sequence[Document], explain: bool = False) -> list[Prediction]:
+    def predict(
+        self, documents: Sequence[Document], explain: bool = False, tokens: Tokens | None = None
+    ) -> list[Prediction]:
+        """`tokens` are those of the documents' texts, if the caller has them."""
         regions = self.network.regions(documents) if self.network else None
-        return self.predict_with(documents, regions, explain)
+        return self.predict_with(documents, regions, explain, tokens)
 
     def predict_with(
-        self, documents: Sequence[Document], regions: Regions | None, explain: bool = False
+        self,
+        documents: Sequence[Document],
+        regions: Regions | None,
+        explain: bool = False,
+        tokens: Tokens | None = None,
     ) -> list[Prediction]:
         """As `predict`, given the network's regions for every toponym in order."""
+        ends = np.cumsum([0, *(len(document.toponyms or ()) for document in documents)]).tolist()
+        own = regions and [regions[a:b] for a, b in zip(ends, ends[1:], strict=False)]
         predictions: list[Prediction] = []
-        for batch in self._batches(documents, regions):
-            passages, found = zip(*batch, strict=True)
-            predictions += self._resolve(passages, found, explain)
+        for part in batches(documents):
+            batch = documents[part]
+            shared = tokens if len(batch) == len(documents) else None
+            table, probabilities = self.rank(batch, own[part] if own else None, shared)
+            predictions += self._answers(table, probabilities, explain)
         return predictions
 
-    def _batches(
-        self, documents: Sequence[Document], regions: Regions | None
-    ) -> Iterator[list[tuple[Passage, Regions | None]]]:
-        batch, size, at = [], 0, 0
-        for first in range(0, len(documents), _DOCUMENTS):
-            part = documents[first : first + _DOCUMENTS]
-            for document, passages in zip(
-                part, read(part, self.candidates, self.scanner), strict=True
-            ):
-                count = len(document.toponyms or ())
-                own = None if regions is None else regions[at : at + count]
-                at += count
-                for passage in passages:
-                    batch.append((passage, own))
-                    size += len(passage.referents)
-                    if size >= _REFERENTS:
-                        yield batch
-                        batch, size = [], 0
-        if batch:
-            yield batch
+    def rank(
+        self,
+        documents: Sequence[Document],
+        regions: Sequence[Regions] | None = None,
+        tokens: Tokens | None = None,
+    ) -> tuple[CandidateTable, Array]:
+        """The candidates of documents that have some toponym, and the probability of each."""
+        ranker, weights = self.ranker, self.ranker.weights
+        reading = self.memory.recall(read(documents, self.gazetteer, ranker.scanner, tokens))
+        table = lay_out(reading, weights["prior"], ranker.lexicon, regions)
+        adjacency = Adjacency(table)
+        features.add_local(table, self.memory.binding)
+        local = table.rows.softmax(scores_of(table, weights["local"]))
+        features.add_possible(table, adjacency, local)
+        first = table.rows.softmax(scores_of(table, weights["first"]))
+        features.add_likely(table, adjacency, first)
+        return table, final_probabilities(table, ranker)
 
-    def features(self, table: CandidateTable) -> tuple[FeatureColumns, Floats]:
-        first = first_pass(table)
-        if isinstance(self.candidates, released.ReleasedCandidates):
-            released.add_features(table, first)
-        return second_pass(table, first, first_answers(table, first, self.ranker.first))
-
-    def _resolve(
-        self, passages: Sequence[Passage], regions: Sequence[Regions | None], explain: bool
+    def _answers(
+        self, table: CandidateTable, probabilities: Array, explain: bool
     ) -> Iterator[Prediction]:
-        memories, gazetteer = [self.memory] * len(passages), self.candidates.gazetteer
-        table = lay_out(passages, memories, regions, self.lexicon, gazetteer)
-        features, unused = self.features(table)
-        probabilities = table.softmax(final_scores(table, features, unused, self.ranker))
-        winners, mass = decide(table, probabilities)
-        points, agreement = settle(table, winners, memories)
-        odds = confidence_odds(evidence(features, winners, mass, agreement), self.ranker)
-        own = (table[Col.USER][winners] > 0) & (table[Col.FALLBACK][winners] == 0)
-        sure = np.where(own, np.minimum(mass, _USER_CERTAINTY), 1 / (1 + np.exp(-odds)))
-        guesses = _guesses(table, features)[winners]
-        sure[guesses] = sure[guesses].clip(max=_GUESS_CERTAINTY)
-        confidences, methods = sure.round(4).tolist(), _methods(table, winners)
-        rows, answered, base = winners.tolist(), (probabilities[winners] > 0).tolist(), 0
-        explained: dict[int, dict] = {}
-        for passage in passages:
-            document, toponyms = passage.document, passage.document.toponyms or ()
-            for mention, number in passage.order:
-                if mention.index is None:
-                    continue
-                toponym, referent = toponyms[mention.index], base + number
-                place, method = table.places[rows[referent]], methods[referent]
-                fixed = table.referents[referent].first.fixed
-                confidence = _CERTAINTY[fixed] if fixed else confidences[referent]
-                span = document.id, toponym.start, toponym.end, toponym.text
-                if not answered[referent] or (
-                    method == "context"
-                    and document.within
-                    and not is_within(document.within, place, gazetteer)
-                ):
-                    answer = Prediction(*span, mention=toponym.mention)
-                elif method == "context" or not place.id:
-                    point = points[referent]
+        rows, reading, weights = table.rows, table.reading, self.ranker.weights
+        decision = decide(rows, probabilities)
+        winners = np.where(decision.known, decision.entry, decision.estimate)
+        sure = (confidence(rows, decision, weights["confidence"]) * decision.known).round(4)
+        reach = uncertainty_km(rows, decision, weights["uncertainty"]).round(1).tolist()
+        marked = np.flatnonzero(reading.mentions["toponym"] != CONTEXT)
+        numbers, methods = rows["row"][winners], _methods(table, decision, winners)
+        places = reading.places(numbers[table.referent[marked]])
+        explainer = Explainer(table, probabilities, decision, winners) if explain else None
+        explained: dict[int, dict[str, Any]] = {}
+        mentions = reading.mentions["document"], reading.mentions["toponym"], table.referent
+        for number, index, referent in zip(*(c[marked].tolist() for c in mentions), strict=True):
+            document, method = reading.documents[number], methods[referent]
+            toponym, place = (document.toponyms or ())[index], places.get(int(numbers[referent]))
+            span = document.id, toponym.start, toponym.end, toponym.text
+            certainty = 1.0 if method == "correction" else float(sure[referent])
+            area = document.within if method == "context" else None
+            if place is None or (area and not is_within(area, place, self.gazetteer)):
+                answer = Prediction(*span, mention=toponym.mention)
+            else:
+                point = place.lat, place.lon
+                if not document.within and method not in ("correction", "coordinates"):
+                    point = self.memory.conventions.get(place.id, point)[:2]
+                if method == "context" or not place.id:
+                    km = reach[referent] if method == "context" else place.radius_km
+                    details: dict[str, Any] = {"method": method, "uncertainty_km": km}
                     answer = Prediction(
-                        *span, *point, confidence, mention=toponym.mention, method=method
+                        *span, *point, certainty, mention=toponym.mention, **details
                     )
                 else:
-                    answer = Prediction.of(
-                        document.id, toponym, place, confidence, method, points[referent]
-                    )
-                if explain:
-                    if referent not in explained:
-                        explained[referent] = {
-                            "alternatives": runners_up(
-                                table, probabilities, rows[referent], confidence
-                            ),
-                            "reasons": reasons(table, probabilities, winners, referent),
-                        }
-                    answer = replace(answer, **explained[referent])
-                yield answer
-            base += len(passage.referents)
+                    answer = Prediction.of(document.id, toponym, place, certainty, method, point)
+            if explainer:
+                if referent not in explained:
+                    explained[referent] = explainer.of(referent, certainty)
+                answer = replace(answer, **explained[referent])
+            yield answer

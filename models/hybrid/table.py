@@ -1,315 +1,232 @@
-"""The candidates of many referents in one table, so that all later work is on whole arrays."""
+"""The likeliest candidates of every referent of a batch, in one table.
 
-import math
+A referent is the mentions of a passage that are taken to mean the same place.
+"""
+
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
 
-from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.geo.geodesy import NEAR_KM, Floats, cosine_within
-from topolocate.models.hybrid.candidates import (
-    COUNTY,
-    STATE,
-    Col,
-    Ints,
-    NameCandidates,
-    distances_km,
-    points,
-)
-from topolocate.models.hybrid.context_features import CONTEXT_FEATURES, SCOPES, scope_of
-from topolocate.models.hybrid.hints import apply_hints, is_within
+from topolocate.models.gazetteer.index import RESPELT
+from topolocate.models.geo.geodesy import NEAR_KM
+from topolocate.models.hybrid.candidates import CELL, ENTRY, NEAR_PART, NOWHERE, name_features
+from topolocate.models.hybrid.hints import HINTS, agreement, are_within
 from topolocate.models.hybrid.lexicon import Lexicon
-from topolocate.models.hybrid.memory import Memory
-from topolocate.models.hybrid.referents import Passage, Referent
-from topolocate.schemas.records import Place, Region
+from topolocate.models.hybrid.links import LINK_FEATURES, Links, link
+from topolocate.models.hybrid.mentions import CONTEXT
+from topolocate.models.hybrid.places import (
+    COUNTY,
+    GEOMETRY,
+    STATE,
+    bare_columns,
+    bare_point,
+    km_between,
+)
+from topolocate.models.hybrid.ranker import linear
+from topolocate.models.hybrid.reading import Reading
+from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest, matching, pairs
+from topolocate.models.hybrid.senses import senses
+from topolocate.schemas.records import Region
 
 #: A network's regions for each toponym of a document, by its position there.
 Regions = Sequence[Sequence[Region]]
 
-BEST_KNOWN, BEST_PLACED = 6, 6  # how many of a name's candidates go on, by each measure
-FALLBACKS = 2
+BEST_KNOWN, BEST_PLACED = 6, 5  # how many of a name's candidates go on, by each measure
 _NETWORK_CELLS = 2
 _BRIEF = 200  # characters
-_PAIRS = 100_000  # at a time, which bounds memory and keeps the arrays in the processor's cache
-_SPARE = points("", [(0.0, 0.0)] * FALLBACKS)
-_SPARE.rows[:, Col.FALLBACK] = np.arange(1, FALLBACKS + 1)
-
-#: What is known of a referent apart from its candidates.
-MENTION_FEATURES = (
-    *SCOPES,
-    *("brief", "english", "no_language", "hinted"),
-    *("mentions", "entries", "words", "letters", "unheld", "coded", "capitals", "lower_case"),
-    *("marked", "open", "weight", "others", "unmarked"),
-    *CONTEXT_FEATURES,
-)
-
-
-def spans(starts: Ints, sizes: Ints) -> Ints:
-    """The ranges from each start, joined: starts 5 and 0 with sizes 2 and 1 give 5, 6, 0."""
-    return np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-
-
-def pairs(passage: Ints, name: Ints, rows: Ints, others: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Each of `rows` with each of `others` in its passage that belongs to another name."""
-    bounds = np.searchsorted(passage[others], np.arange(passage[-1] + 2))
-    first, sizes = bounds[passage[rows]], np.diff(bounds)[passage[rows]]
-    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _PAIRS)) + 1
-    for part in np.split(np.arange(len(rows)), cuts):
-        i, j = np.repeat(rows[part], sizes[part]), others[spans(first[part], sizes[part])]
-        different = name[i] != name[j]
-        if different.any():
-            yield i[different], j[different]
 
 
 @dataclass
 class CandidateTable:
-    """Each referent has a run of rows: its candidates, then spare rows for fallback points."""
+    reading: Reading
+    rows: Rows  # a run for each referent. Every column that is not in RAW is a feature
+    referents: Columns  # `passage`, `document`, `sense`, `name`, `key`, `weight`, `open` and so on
+    referent: Ints  # of each mention
+    wording: Array  # (referents, SIDES, CLASSES), from the lexicon
 
-    passages: Sequence[Passage]
-    referents: list[Referent]
-    places: list[Place]  # by row
-    rows: Floats  # (rows, Col)
-    starts: Ints  # each referent's first row
-    owner: Ints  # each row's referent
-    passage: Ints  # each referent's passage
-    mention_features: Mapping[str, Floats]  # each of MENTION_FEATURES, by referent
-    wording: Floats  # (referents, CLASSES), from the lexicon
-    names: Ints  # equal for the referents of a passage that share a name
-    links: Ints  # sorted pairs of referents that are adjacent in the text, as a * referents + b
-    closeness: Floats  # of each such pair, from 0 to 1
-    density: Floats  # (rows, 2), of training points
-    _by_row: dict[str, Floats] = field(default_factory=dict)
-
-    def __getitem__(self, column: Col) -> Floats:
-        return self.rows[:, column]
-
-    def of_mention(self, name: str) -> Floats:
-        """One of MENTION_FEATURES, for each row."""
-        if name not in self._by_row:
-            self._by_row[name] = self.mention_features[name][self.owner]
-        return self._by_row[name]
+    def of_referent(self, name: str) -> Array:
+        """For each row."""
+        return self.referents[name][self.rows.owner]
 
     def pairs(self, rows: Ints, others: Ints) -> Iterator[tuple[Ints, Ints]]:
-        return pairs(self.passage[self.owner], self.names[self.owner], rows, others)
-
-    def total(self, values: Floats) -> Floats:
-        """For each row, the sum over its referent's rows."""
-        return np.add.reduceat(values, self.starts)[self.owner]
-
-    def top(self, values: Floats) -> Floats:
-        """For each row, the highest value among its referent's rows."""
-        return np.maximum.reduceat(values, self.starts)[self.owner]
-
-    def best(self, values: Floats) -> Ints:
-        """For each referent, the first row with its highest value."""
-        at = np.where(values >= self.top(values), np.arange(len(values)), len(values))
-        return np.minimum.reduceat(at, self.starts)
-
-    def softmax(self, scores: Floats) -> Floats:
-        """Probabilities within each referent. A score of minus infinity gives 0."""
-        odds = np.exp(scores - np.maximum(self.top(scores), -1e9))
-        return odds / np.maximum(self.total(odds), 1e-300)
+        return pairs(self.of_referent("passage"), self.of_referent("key"), rows, others)
 
 
-def first_guess(rows: Floats) -> Floats:
-    """Log-odds from the name, its memory, the adjacent name and the user, before any coherence."""
-    remembered = 2 * np.log1p(4 * rows[:, Col.REMEMBERED]) + rows[:, Col.ALIKE]
-    hinted = 4 * rows[:, Col.NEAR] + 2 * rows[:, Col.RELATED] + 2 * rows[:, Col.RELATED_STATE]
-    stated = 8 * rows[:, Col.INSIDE] + 4 * rows[:, Col.HOLDS]
-    return rows[:, Col.PRIOR] + remembered + hinted + stated
+def described(reading: Reading) -> Rows:
+    """The reading's candidates, with the features that depend on the name alone."""
+    rows, names = reading.candidates, [name for name, _ in reading.names]
+    english = np.array([language == "en" for _, language in reading.names])
+    return Rows(rows.columns | name_features(rows, names, reading.keys, english), rows.owner)
 
 
-def trust(rows: Floats) -> Floats:
-    """How far each row may stand as context before ranking. Most loose matches are accidents."""
-    return np.exp(-5 * rows[:, Col.DISSIMILARITY] - rows[:, Col.PART])
+def _referents(reading: Reading, rows: Rows, links: Links, sense: Ints) -> tuple[Columns, Ints]:
+    mentions, count = reading.mentions, len(sense)
+    found, referent = np.unique(mentions["passage"] * count + sense, return_inverse=True)
+    passage, first = np.divmod(found, count)
+    name, document = mentions["name"][first], mentions["document"][first]
 
+    def any_of(values: Array) -> Array:
+        return highest(referent, values, len(found))
 
-def _with_network(table: NameCandidates, regions: list[Region], count: int) -> NameCandidates:
-    regions = sorted(regions, key=lambda region: -region.probability)
-    cells = points("", [(region.lat, region.lon) for region in regions])
-    rows = np.concatenate([table.rows, cells.rows[:_NETWORK_CELLS]])
-    km = distances_km(rows, cells.rows)
-    probability = np.array([region.probability for region in regions]) / count
-    rows[:, Col.NETWORK] = ((km < NEAR_KM) * probability).sum(axis=1)
-    rows[:, Col.NETWORK_CLOSE] = ((km < 40) * probability).sum(axis=1)
-    return NameCandidates([*table.places, *cells.places[:_NETWORK_CELLS]], rows)
-
-
-def _candidates(referent: Referent, memory: Memory, regions: Regions | None) -> NameCandidates:
-    first = referent.first
-    if first.fixed:
-        return first.table
-    table = memory.recall(first.key, first.name, first.table)
-    if regions is not None:
-        marked = [m.index for m in referent.mentions if m.index is not None]
-        table = _with_network(table, [r for at in marked for r in regions[at]], len(marked) or 1)
-    return table
-
-
-def _shortlist(rows: Floats, owner: Ints, passage: Ints, weight: Floats, usable: Floats) -> Ints:
-    """Each name's best known candidates, those best placed among other names', its spare rows."""
-    spare = rows[:, Col.FALLBACK] > 0
-    guess = np.where(usable * ~spare, first_guess(rows) + 4 * rows[:, Col.NETWORK], -1e3)
-    starts = np.searchsorted(owner, np.arange(owner[-1] + 1))
-    odds = np.exp(guess - np.maximum.reduceat(guess, starts)[owner]) * usable * ~spare
-    weights = odds * trust(rows) * (weight / np.maximum(np.add.reduceat(odds, starts), 1))[owner]
-
-    def ranks(scores: Floats) -> Ints:
-        found = np.empty(len(owner), np.intp)
-        found[np.lexsort((-scores, owner))] = np.arange(len(owner)) - starts[owner]
-        return found
-
-    known = ranks(guess) < BEST_KNOWN
-    many = np.bincount(owner, usable) > BEST_KNOWN + BEST_PLACED + FALLBACKS
-    x, y, z, _, admin1, _, sort = np.ascontiguousarray(rows[:, : Col.RADIUS].T)
-    others = np.flatnonzero((weights > 0.01) & (sort >= STATE))
-    support = np.zeros(len(rows))
-    for i, j in pairs(passage[owner], owner, np.flatnonzero(~known & ~spare & many[owner]), others):
-        cosine = x[i] * x[j] + y[i] * y[j] + z[i] * z[j]
-        close = (cosine > cosine_within(50)) * 1.0 + (cosine > cosine_within(200))
-        related = close * (sort[j] >= COUNTY) + (admin1[i] == admin1[j])
-        support[i[0] : i[-1] + 1] = np.bincount(i - i[0], related * weights[j])
-    guess += (
-        3 * np.log1p(10 * support) + 3 * rows[:, Col.MAYBE_INSIDE] + 1e3 * known * usable * ~spare
-    )
-    return np.flatnonzero(spare | (usable * (ranks(guess) < BEST_KNOWN + BEST_PLACED) > 0))
-
-
-def _of_passage(passage: Passage) -> list[float]:
-    document, language = passage.document, passage.language
-    scope = scope_of(document.text, passage.order[0][0].start, passage.order[-1][0].end)
-    hinted = bool(document.near or document.related)
-    return [*scope, math.exp(-len(document.text) / _BRIEF), language == "en", not language, hinted]
-
-
-def _of_referent(referent: Referent) -> tuple[float, ...]:
-    first, context, unheld, marked, weight = referent.first, 0, False, False, 0.0
-    for mention in referent.mentions:
-        context |= mention.context
-        unheld |= mention.unheld
-        marked |= mention.index is not None
-        weight = max(weight, mention.weight)
-    name, key = first.name, first.key
-    return (
-        math.log(len(referent.mentions)),
-        math.log1p(len(first.table)),
-        key.count(" ") + 1,
-        len(key),
-        unheld,
-        "." in name and len(key) < 7,
-        name.isupper(),
-        name.islower(),
-        marked,
-        marked and not first.fixed,
-        weight,
-        first.fixed == "context",
-        context,
-    )
-
-
-def _mention_features(passages: Sequence[Passage], passage: Ints) -> dict[str, Floats]:
-    *own, hint, context = np.array(
-        [_of_referent(r) for p in passages for r in p.referents], float
-    ).T
-    named = own[-1] * (1 - hint)
+    linked = links.candidates
+    holds = highest(linked["mention"], linked["holds"] + linked["holds_minor"], count)
+    # Capitals that follow a name and do not hold it are no code: "London, BT said".
+    best = rows.best(np.where(rows["role"] == ENTRY, rows["prior"], -1e9))
+    stray = rows["code"][best][mentions["name"]] & (mentions["toponym"] == CONTEXT)
+    weight = any_of(np.where(holds > 0.4, 1, mentions["weight"] * ~stray))
+    marked = any_of(mentions["toponym"] != CONTEXT) > 0
+    named = weight * (mentions["end"][first] > 0)
     others = np.bincount(passage, named)[passage] - named
-    unmarked = np.bincount(passage, named * (1 - own[-3]))[passage] / (others + 0.5)
-    bits = (context.astype(int) >> bit & 1 for bit in range(len(CONTEXT_FEATURES)))
-    values = [
-        *np.array(list(map(_of_passage, passages)), float)[passage].T,
-        *own,
-        others,
-        unmarked,
-        *bits,
-    ]
-    return {n: v.astype(float) for n, v in zip(MENTION_FEATURES, values, strict=True)}
+    lengths = np.array([len(own.text) for own in reading.documents])
+    texts = [text for text, _ in reading.names]
+    return Columns(
+        passage=passage,
+        document=document,
+        sense=first,
+        name=name,
+        weight=weight,
+        open=marked & ~np.isin(name, list(reading.fixed)),
+        others=others,
+        unmarked=np.bincount(passage, named * ~marked)[passage] / (others + 0.5),
+        mentions=np.log(np.bincount(referent)),
+        brief=np.exp(-lengths / _BRIEF)[document],
+        opening=any_of(mentions["start"] < 3),
+        dotted=np.array(["." in text for text in texts])[name],
+        lower_case=np.array([text.islower() for text in texts])[name],
+        no_language=np.array([not language for _, language in reading.names])[name],
+        hinted=np.array([bool(own.near or own.related) for own in reading.documents])[document],
+        within=np.array([bool(own.within) for own in reading.documents])[document],
+        join=any_of(links.mentions["join"]),
+        joined=any_of(np.roll(links.mentions["join"], 1)),
+        listed=any_of(links.mentions["listed"]),
+        unheld=highest(sense, links.mentions["unheld"], count)[first],
+    ), referent
 
 
-def _links(passages: Sequence[Passage], count: int) -> tuple[Ints, Floats]:
-    """The pairs of referents that are adjacent in the text, each at its closest first."""
-    found, base = [], 0
-    for number, passage in enumerate(passages):
-        found += [(number, base + referent, m.start, m.end) for m, referent in passage.order]
-        base += len(passage.referents)
-    number, referent, start, end = np.array(found).T
-    same = number[1:] == number[:-1]
-    a, b, gap = referent[:-1][same], referent[1:][same], (start[1:] - end[:-1])[same].clip(0)
-    links = np.concatenate([a * count + b, b * count + a, [count**2]])
-    closeness = np.concatenate([np.exp(-gap / 80)] * 2 + [[0]])
-    order = np.lexsort((-closeness, links))
-    return links[order], closeness[order]
+def _linked(table: CandidateTable, candidate: Ints, links: Links, sense: Ints) -> Columns:
+    """For each row, the strongest link of any mention of its sense, in any passage."""
+    found, count = links.candidates, len(table.reading.candidates)
+    keys = table.of_referent("sense") * count + candidate
+    order = np.argsort(keys, kind="stable")
+    which, at = matching(sense[found["mention"]] * count + found["candidate"], keys[order])
+    return Columns({n: highest(order[at], found[n][which], len(keys)) for n in LINK_FEATURES})
+
+
+def _apply_hints(table: CandidateTable) -> Array:
+    """Add HINTS to the rows. Returns which of them `within` allows."""
+    rows, reading = table.rows, table.reading
+    hints, usable = np.zeros((len(HINTS), len(rows)), np.float32), np.ones(len(rows), bool)
+    bounds = np.searchsorted(table.of_referent("document"), np.arange(len(reading.documents) + 1))
+    for document, start, end in zip(reading.documents, bounds, bounds[1:], strict=False):
+        if end > start and (document.near or document.related or document.within):
+            own = Columns({name: rows[name][start:end] for name in GEOMETRY})
+            hints[:, start:end] = agreement(document, own, reading.gazetteer)
+            if document.within:
+                usable[start:end] = are_within(document.within, own, reading.gazetteer)
+    rows.columns.update(zip(HINTS, hints * (rows["role"] != NOWHERE), strict=True))
+    corrected = [name for name, method in reading.fixed.items() if method == "correction"]
+    usable |= np.isin(table.of_referent("name"), corrected)
+    # A name that is known, and only outside the area, gets no estimate.
+    listed = (rows["role"] == ENTRY) & (rows["variant"] < RESPELT)
+    outside = rows.top(listed) & ~rows.top(listed & usable)
+    table.referents["open"] &= ~outside[rows.starts]
+    return (usable & ~outside) | (rows["role"] == NOWHERE)
+
+
+def _cells(table: CandidateTable, regions: Sequence[Regions | None]) -> tuple[Columns, Ints]:
+    """The network's cells for each referent, likeliest first, and whose each is."""
+    mentions, found = table.reading.mentions, []
+    columns = mentions["document"].tolist(), mentions["toponym"].tolist(), table.referent.tolist()
+    for document, toponym, referent in zip(*columns, strict=True):
+        if toponym != CONTEXT and (own := regions[document]) and table.referents["open"][referent]:
+            found += [(referent, -cell.probability, cell.lat, cell.lon) for cell in own[toponym]]
+    found.sort()
+    owner = np.array([cell[0] for cell in found], np.intp)
+    places = [bare_point("", lat, lon) for *_, lat, lon in found]
+    cells = bare_columns(table.reading.gazetteer, places, table.reading.bare)
+    marked = np.bincount(table.referent, mentions["toponym"] != CONTEXT)
+    cells["probability"] = -np.array([cell[1] for cell in found]) / marked[owner]
+    return cells, owner
+
+
+def _network_features(rows: Rows, cells: Columns, owner: Ints) -> Columns:
+    i, j = matching(rows.owner, owner)
+    km, share = km_between(rows.columns, i, cells, j), cells["probability"][j]
+    reach = {"network": NEAR_KM, "network_close": 40}
+    return Columns(
+        {n: np.sqrt(np.bincount(i, (km < most) * share, len(rows))) for n, most in reach.items()}
+    )
+
+
+def _shortlist(table: CandidateTable, usable: Array) -> Ints:
+    """Each name's best known candidates, and the best of those that anything else speaks for."""
+    rows, always = table.rows, table.rows["role"] == NOWHERE
+    prior = np.where(usable & ~always, rows["prior"], -np.inf)
+    known = rows.ranks(prior) < BEST_KNOWN
+    rest = np.flatnonzero(usable & ~known & ~always)
+    stated = rows["inside"] + rows["holds"] + rows["inside_minor"] + rows["holds_minor"]
+    weights = rows.softmax(np.where(usable, rows["prior"] + 8 * stated, -np.inf))
+    weights *= table.of_referent("weight") * ~always
+    support = 4 * stated + rows["inside_doubtful"] + rows["inside_loosely"] + rows["network"]
+    support = support + rows["near"] + rows["related"] + rows["related_state"]
+    admin1, sort = rows["admin1"], rows["sort"]
+    for i, j in table.pairs(rest, np.flatnonzero((weights > 0.01) & (sort >= STATE))):
+        km = km_between(rows.columns, i, rows.columns, j)
+        close = ((km < 10) * 1.0 + (km < 50) + (km < 200)) * (sort[j] >= COUNTY)
+        related = close + ((admin1[i] == admin1[j]) & (admin1[j] != 0))
+        support[i[0] : i[-1] + 1] += np.bincount(i - i[0], related * weights[j])
+    placed = rows.ranks(np.where(known, -np.inf, prior + 3 * np.log1p(10 * support))) < BEST_PLACED
+    placed &= (support > 0.02) | (rows["role"] != NEAR_PART)
+    theirs = rows["own"] | (rows["uses"] > 0)
+    theirs &= rows.ranks(np.where(theirs, prior + support, -np.inf)) < BEST_KNOWN
+    return np.flatnonzero(usable & (always | known | placed | theirs))
 
 
 def lay_out(
-    passages: Sequence[Passage],
-    memories: Sequence[Memory],
-    regions: Sequence[Regions | None],
+    reading: Reading,
+    prior: Mapping[str, float],
     lexicon: Lexicon,
-    gazetteer: Gazetteer,
+    regions: Sequence[Regions | None] | None = None,
 ) -> CandidateTable:
-    """One table for the passages, each with its own memory and its document's regions."""
-    referents = [referent for passage in passages for referent in passage.referents]
-    passage_of = np.repeat(np.arange(len(passages)), [len(p.referents) for p in passages])
-    tables = [
-        _candidates(referent, memory, found)
-        for passage, memory, found in zip(passages, memories, regions, strict=True)
-        for referent in passage.referents
-    ]
-    rows = np.concatenate([block.rows for table in tables for block in (table, _SPARE)])
-    places = list(chain.from_iterable(b.places for table in tables for b in (table, _SPARE)))
-    sizes = [len(table.places) + FALLBACKS for table in tables]
-    owner, starts = np.repeat(np.arange(len(sizes)), sizes), np.cumsum([0, *sizes]).tolist()
-    numbers: dict[tuple[int, str], int] = {}
-    names = []
-    for at, (referent, passage) in enumerate(zip(referents, passage_of.tolist(), strict=True)):
-        names.append(numbers.setdefault((passage, referent.first.key), at))
-        own = slice(starts[at], starts[at] + len(referent.first.table.places))
-        if (link := referent.within) and len(link.held) == own.stop - own.start:
-            rows[own, Col.INSIDE if link.sure else Col.MAYBE_INSIDE] = link.held
-        if (link := referent.around) and len(link.holding) == own.stop - own.start:
-            rows[own, Col.HOLDS if link.sure else Col.MAYBE_HOLDS] = link.holding
+    """`regions` has a network's for each document."""
+    named = described(reading)
+    named.columns["prior"] = np.log(named.softmax(linear(named.columns, prior)) + 1e-12)
+    wording, numbers = lexicon.scores(reading.words), dict[str, int]()
+    keys = np.array([numbers.setdefault(key, len(numbers)) for key in reading.keys])
+    links = link(reading, named, lexicon.strengths(reading.gaps))
+    sense = senses(reading, named, links, wording, keys[reading.mentions["name"]])
+    referents, referent = _referents(reading, named, links, sense)
+    referents["key"] = keys[referents["name"]]
+    pooled = np.zeros((len(referents["name"]), *wording.shape[1:]), np.float32)
+    np.add.at(pooled, referent, wording)
+    pooled /= np.bincount(referent)[:, None, None] ** np.array([0.6, 0.6, 1])[:, None]
 
-    mention_features, usable = _mention_features(passages, passage_of), np.ones(len(rows))
-    bounds = np.searchsorted(passage_of[owner], np.arange(len(passages) + 1)).tolist()
-    for document, start, end in zip(
-        (p.document for p in passages), bounds, bounds[1:], strict=False
-    ):
-        apply_hints(document, rows[start:end])
-        for row in range(start, end) if document.within else ():
-            assert document.within
-            fixed = referents[owner[row]].first.fixed == "correction"
-            usable[row] = fixed or is_within(document.within, places[row], gazetteer)
-    # A name that is known, and only outside the area, borrows no point.
-    listed = (rows[:, Col.FALLBACK] == 0) * (1 - rows[:, Col.PART]) * (1 - rows[:, Col.RESPELT])
-    outside = (np.bincount(owner, listed) > 0) & (np.bincount(owner, listed * usable) == 0)
-    mention_features["open"] *= ~outside
-
-    kept = _shortlist(rows, owner, passage_of, mention_features["weight"], usable)
-    rows, owner = np.asfortranarray(rows[kept]), owner[kept]
-    return CandidateTable(
-        passages,
-        referents,
-        [places[row] for row in kept.tolist()],
-        rows,
-        np.searchsorted(owner, np.arange(len(referents))),
-        owner,
-        passage_of,
-        mention_features,
-        lexicon.scores([referent.words for referent in referents]),
-        np.array(names),
-        *_links(passages, len(referents)),
-        _density(rows, memories, passage_of[owner]),
-    )
-
-
-def _density(rows: Floats, memories: Sequence[Memory], passage: Ints) -> Floats:
-    density = np.zeros((len(rows), 2))
-    distinct: Mapping[int, Memory] = {
-        id(memory): memory for memory in memories if memory.generalises
-    }
-    which = np.array([id(memory) for memory in memories])[passage]
-    for key, memory in distinct.items():
-        density[which == key] = memory.density(rows[which == key, :3])
-    return density
+    # Only the columns that the shortlist needs are copied for all candidates.
+    owner, candidate = named.of(referents["name"])
+    needed = (*GEOMETRY, "role", "variant", "prior", "own", "uses")
+    rows = Rows({name: named[name][candidate] for name in needed}, owner)
+    table = CandidateTable(reading, rows, referents, referent, pooled)
+    rows.columns.update(_linked(table, candidate, links, sense))
+    usable = _apply_hints(table)
+    # In a long text, "Paris" stays in Texas through passages that do not name Texas again.
+    afar = (reading.mentions["passage"][referents["sense"]] != referents["passage"])[owner]
+    held = (rows["inside"] > 0.4) & usable
+    usable &= ~(afar & rows.top(held) & ~held & (rows["role"] == ENTRY))
+    if not usable.all():
+        rows.columns["prior"] = np.log(
+            rows.softmax(np.where(usable, rows["prior"], -np.inf)) + 1e-12
+        )
+    cells, whose = _cells(table, regions) if regions else (Columns(), owner[:0])
+    rows.columns.update(dict.fromkeys(("network", "network_close"), np.zeros(len(rows), bool)))
+    if len(whose):
+        rows.columns.update(_network_features(rows, cells, whose))
+    kept = _shortlist(table, usable)
+    table.rows = Rows(named.columns.take(candidate[kept]) | rows.columns.take(kept), owner[kept])
+    if len(whose):
+        best = np.arange(len(whose)) - np.searchsorted(whose, whose) < _NETWORK_CELLS
+        added = Columns({name: cells[name][best] for name in GEOMETRY})
+        added["role"] = np.full(best.sum(), CELL, np.int8)
+        table.rows = table.rows.joined(added, whose[best])
+        table.rows.columns.update(_network_features(table.rows, cells, whose))
+    return table

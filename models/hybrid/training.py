@@ -2,109 +2,38 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from topolocate.models.evaluation.folds import assign_folds
-from topolocate.models.evaluation.rightness import is_right
-from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.geo.geodesy import Floats, great_circle_km, to_vectors
-from topolocate.models.hybrid import confidence
-from topolocate.models.hybrid.candidates import POINT, REGION, WATER, Candidates, Col, Ints
-from topolocate.models.hybrid.features import PRIOR_WEIGHTS, FeatureColumns, first_pass, second_pass
-from topolocate.models.hybrid.lexicon import CLASS_OF_SORT, Lexicon, Usage
-from topolocate.models.hybrid.memory import Memory, Sighting, fit_of, identify
-from topolocate.models.hybrid.ranker import (
-    Choices,
-    Ranker,
-    Weights,
-    correction,
-    fit_linear,
-    fit_trees,
-    linear,
-)
-from topolocate.models.hybrid.referents import Passage, read
-from topolocate.models.hybrid.resolver import Hybrid, contenders, first_answers, settle
-from topolocate.models.hybrid.scan import fit_scanner
-from topolocate.models.hybrid.table import CandidateTable, Regions, lay_out, spans
+from topolocate.models.geo.geodesy import EARTH_RADIUS_KM
+from topolocate.models.hybrid import decision, features, fitting
+from topolocate.models.hybrid.candidates import ENTRY, NOWHERE, RAW
+from topolocate.models.hybrid.coherence import Adjacency
+from topolocate.models.hybrid.examples import Batch, Example, read_examples
+from topolocate.models.hybrid.labels import Labels, label
+from topolocate.models.hybrid.lexicon import Lexicon, fit_classes, fit_joins
+from topolocate.models.hybrid.memory import FEW_TOPONYMS, Memory
+from topolocate.models.hybrid.ranker import Ranker, Weights, correction
+from topolocate.models.hybrid.resolver import Hybrid, contenders, final_probabilities, scores_of
+from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, stack
+from topolocate.models.hybrid.table import CandidateTable, described, lay_out
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import HybridSettings
-from topolocate.schemas.records import Document, Toponym
+from topolocate.schemas.records import Document
 
-MEMORY_FOLDS = 5
+#: A document's memory and lexicon come from the other folds. The first fold calibrates.
+FOLDS = 4
 #: The ranker learns from at most this many toponyms of a corpus. The memory holds them all.
 MAX_TOPONYMS = 20_000
-#: With fewer toponyms, a model keeps the weights that it starts from, and only remembers names.
-FEW_TOPONYMS = 300
-_SCANNED = 300  # documents of each corpus
-_UNTRAINED = Ranker(PRIOR_WEIGHTS, PRIOR_WEIGHTS, (), confidence.PRIOR_WEIGHTS)
-_CONFIDENCE_TREES, _CONFIDENCE_LEAVES = 80, 8
+_UNCALIBRATED = {"confidence": {"mass": 1.0}, "uncertainty": {"constant": 7.0}}
 
 
-@dataclass(frozen=True)
-class Example:
-    document: Document
-    corpus: int
-    regions: Regions | None = None
-    weight: float = 1.0
-    fold: int = 0
-    complete: bool = True  # real text with every toponym marked, from which wording is learned
-    votes: bool = True  # whether its points have a say in where a place is conventionally put
-    voter: int | None = None  # for corpora that take their points from one source, and share a vote
-
-
-@dataclass(frozen=True)
-class Gold:
-    """The located gold toponyms of a table."""
-
-    toponyms: list[Toponym]
-    referent: Ints
-    vectors: Floats
-
-    @classmethod
-    def of(cls, table: CandidateTable) -> "Gold":
-        by_referent = [own for passage in table.passages for own in _located(passage)]
-        toponyms = [toponym for own in by_referent for toponym in own]
-        referent = np.repeat(np.arange(len(by_referent)), list(map(len, by_referent)))
-        return cls(toponyms, referent, to_vectors(*np.array([(t.lat, t.lon) for t in toponyms]).T))
-
-    def fits(self, table: CandidateTable) -> Floats:
-        """How many of its referent's gold toponyms each row answers."""
-        sizes = np.bincount(table.owner)[self.referent]
-        gold, row = (
-            np.repeat(np.arange(len(sizes)), sizes),
-            spans(table.starts[self.referent], sizes),
-        )
-        ids = np.array([place.id for place in table.places], object)
-        same = ids[row] == np.array([t.place_id for t in self.toponyms], object)[gold]
-        km = great_circle_km(table.rows[row, :3], self.vectors[gold])
-        spare = table[Col.FALLBACK][row] > 0
-        fit = fit_of(km, table[Col.RADIUS][row], same) * (~spare | (ids[row] != ""))
-        # A fallback point is right only for want of the place itself.
-        fit[spare & (np.bincount(gold, fit * ~spare)[gold] > 0)] = 0
-        shares = fit / np.bincount(gold, fit).clip(1e-12)[gold]
-        return np.bincount(row, shares, len(ids)).astype(float)
-
-
-def _located(passage: Passage) -> list[list[Toponym]]:
-    """The located gold toponyms of each referent."""
-    toponyms = passage.document.toponyms or ()
-    marked = (
-        [toponyms[m.index] for m in r.mentions if m.index is not None] for r in passage.referents
-    )
-    return [[toponym for toponym in own if toponym.located] for own in marked]
-
-
-def _sightings(passages: list[Passage], corpus: int) -> list[Sighting]:
-    found = (
-        Sighting(referent.first.key, point, identify(referent.first.table, toponym), corpus)
-        for passage in passages
-        for referent, gold in zip(passage.referents, _located(passage), strict=True)
-        for point, toponym in {(t.lat or 0, t.lon or 0): t for t in gold}.items()
-    )
-    return list(dict.fromkeys(found))
+def are_few(documents: Sequence[Document]) -> bool:
+    return sum(t.located for d in documents for t in d.toponyms or ()) < FEW_TOPONYMS
 
 
 def _sample(examples: list[Example], sizes: list[int], most: int) -> list[bool]:
@@ -114,200 +43,204 @@ def _sample(examples: list[Example], sizes: list[int], most: int) -> list[bool]:
     return [lot * totals[e.corpus] <= 10_000 * most for e, lot in zip(examples, lots, strict=True)]
 
 
-def _remembering(start: Hybrid, memory: Memory) -> Hybrid:
-    """The same model, but that a remembered name goes where it went, unless the text says no."""
-    trust = {"remembered_allowed": 12.0}
-    ranker = replace(
-        start.ranker,
-        first=start.ranker.first | trust,
-        second=start.ranker.second | trust,
-        confidence=start.ranker.confidence | {"remembered_allowed": 3.0},
-    )
-    conventions = start.memory.conventions | memory.conventions
-    return replace(start, memory=Memory(memory.names, conventions), ranker=ranker)
-
-
-def train(
-    examples: Sequence[Example],
-    gazetteer: Gazetteer,
-    settings: HybridSettings,
-    *,
-    transfer: bool,
-    start: Hybrid | None = None,
-) -> tuple[Hybrid, dict[str, int]]:
-    """The model, and counts of what it learned from.
-
-    With `transfer` it is meant for another corpus: it keeps no names, and corpora count alike.
-    """
+def prepare(examples: Sequence[Example], start: Hybrid, seed: int) -> list[Batch]:
+    """Read the examples, which is half of the work and can serve several models."""
     examples = [e for e in examples if any(t.located for t in e.document.toponyms or ())]
     if not examples:
         raise ModelError(
             "hybrid: no training toponym has coordinates. Add lat and lon, or more documents."
         )
-    folds = assign_folds((e.document for e in examples), 2 * MEMORY_FOLDS, f"hybrid{settings.seed}")
-    examples = [replace(e, fold=fold) for e, fold in zip(examples, folds, strict=True)]
-    sizes = [len(example.document.toponyms or ()) for example in examples]
-    candidates, counts = Candidates(gazetteer), {"documents": len(examples)}
+    folds = assign_folds((e.document for e in examples), FOLDS, f"hybrid{seed}")
+    sizes = [len(e.document.toponyms or ()) * e.votes for e in examples]
+    ranked = [True, *_sample(examples, sizes, MAX_TOPONYMS)[1:]]
+    examples = [
+        replace(e, fold=fold, ranked=e.ranked and kept)
+        for e, fold, kept in zip(examples, folds, ranked, strict=True)
+    ]
+    return read_examples(examples, start.gazetteer, start.ranker.scanner)
 
-    def part(example: Example) -> int:
-        return example.corpus if transfer else example.fold % MEMORY_FOLDS
 
-    if start:
-        scanner = start.scanner
-    else:
-        chosen = zip(examples, _sample(examples, [1] * len(examples), _SCANNED), strict=True)
-        with threadpool_limits(1):
-            scanner = fit_scanner(
-                (e.document for e, yes in chosen if yes and e.complete), gazetteer
-            )
+def train(
+    batches: Sequence[Batch],
+    start: Hybrid,
+    settings: HybridSettings,
+    *,
+    transfer: bool,
+    keep_weights: bool = False,
+) -> tuple[Hybrid, dict[str, int]]:
+    """The model, and counts of what it learned from.
 
-    sightings: list[tuple[int, Sighting]] = []
-    passages: list[tuple[Passage, Example]] = []
-    sampled = _sample(examples, sizes, MAX_TOPONYMS)
-    for first in range(0, len(examples), 512):
-        batch = examples[first : first + 512]
-        found = read([example.document for example in batch], candidates, scanner)
-        for example, own, kept in zip(batch, found, sampled[first:], strict=False):
-            if example.votes:
-                voter = example.corpus if example.voter is None else example.voter
-                sightings += [(part(example), sighting) for sighting in _sightings(own, voter)]
-            passages += [(passage, example) for passage in own if kept or not passages]
+    With `transfer` it is meant for another corpus: it keeps no names, and corpora count alike.
+    With `keep_weights` it only remembers the names, and holds to them.
+    """
+    sightings = [(batch.like, batch.sightings()) for batch in batches if batch.like.votes]
+    names = settings.memory and not transfer
+    memory = Memory.fit((s for _, own in sightings for s in own), names=names, transfer=transfer)
+    counts = {"documents": sum(len(batch.examples) for batch in batches)}
+    if keep_weights:
+        conventions = start.memory.conventions | memory.conventions
+        return replace(start, memory=Memory(memory.names, conventions, binding=True)), counts
 
-    def memory(without: int | None) -> Memory:
-        kept = (sighting for number, sighting in sightings if number != without)
-        return Memory.fit(kept, names=settings.memory and not transfer, transfer=transfer)
+    @cache
+    def others(fold: int, corpus: int | None) -> Memory:
+        kept = (own for e, own in sightings if e.fold != fold and corpus in (None, e.corpus))
+        return Memory.fit((s for own in kept for s in own), names=True, transfer=True)
 
-    if start and sum(t.located for e in examples for t in e.document.toponyms or ()) < FEW_TOPONYMS:
-        return _remembering(start, memory(None)), counts
-    held_out = {number: memory(number) for number in {part(example) for example in examples}}
-    memories = [held_out[part(example)] for _, example in passages]
-    lexicon, regions = start.lexicon if start else Lexicon({}), [e.regions for _, e in passages]
-    table = lay_out([passage for passage, _ in passages], memories, regions, lexicon, gazetteer)
-    owners, gold = [passages[number][1] for number in table.passage], Gold.of(table)
-    if not start:
-        lexicon = _fit_lexicon(table, gold, owners)
+    def ranked(number: int, batch: Batch) -> Batch:
+        if names or batch.like.remembers:
+            known = others(batch.like.fold, batch.like.corpus if transfer else None)
+            return replace(batch, reading=known.recall(batch.reading))
+        return batch.with_hidden(settings.seed + number) if transfer else batch
+
+    lexicons = _lexicons(batches, start.ranker.lexicon)
+    taught = [ranked(number, batch) for number, batch in enumerate(batches) if batch.like.ranked]
+    fitted = Fitting(taught, start.ranker, settings, transfer)
     # Sums made by several threads differ in their last bits.
     with threadpool_limits(1):
-        fitting = Fitting(table, gold, owners, settings, transfer)
-        ranker = fitting.ranker(start.ranker if start else _UNTRAINED, memories, gazetteer)
-    counts |= {"referents": len(owners), "candidates": int((table[Col.FALLBACK] == 0).sum())}
-    return Hybrid(candidates, memory(None), ranker, lexicon, scanner), counts
+        ranker = replace(fitted.ranker(lexicons), lexicon=lexicons[-1])
+    counts["referents"] = sum(len(table.rows.starts) for table in fitted.tables)
+    counts["candidates"] = sum(int((t.rows["role"] == ENTRY).sum()) for t in fitted.tables)
+    return Hybrid(start.gazetteer, ranker, memory), counts
 
 
-def _fit_lexicon(table: CandidateTable, gold: Gold, owners: list[Example]) -> Lexicon:
-    """Also gives the table each half's wording, as the other half's lexicon reads it."""
-    fits = gold.fits(table) * (1 - table[Col.PART]) * np.exp(0.5 * table[Col.PRIOR])
-    best = table.best(fits)
-    labels = CLASS_OF_SORT[np.where(fits[best] > 0, table[Col.SORT][best], POINT).astype(int)]
-    words = [referent.words for referent in table.referents]
-    usages = {
-        at: Usage(table.referents[at].first.key, words[at], labels[at], owners[at].corpus)
-        for at in np.unique(gold.referent).tolist()
-        if owners[at].complete
-    }
-    half = np.array([example.fold % 2 for example in owners])
-    for own in (0, 1):
-        lexicon = Lexicon.fit(usage for at, usage in usages.items() if half[at] != own)
-        table.wording[half == own] = lexicon.scores(words)[half == own]
-    return Lexicon.fit(usages.values())
+def _lexicons(batches: Sequence[Batch], start: Lexicon) -> list[Lexicon]:
+    """One without each fold, and one of all. The words of `start` keep their meaning."""
+    met = [(batch.like.fold, list(batch.usages()), list(batch.gaps())) for batch in batches]
+    found = []
+    for without in (*range(FOLDS), None):
+        classes = fit_classes(u for fold, own, _ in met if fold != without for u in own)
+        joins = fit_joins(gap for fold, _, own in met if fold != without for gap in own)
+        found.append(Lexicon({**classes, **start.classes}, {**joins, **start.joins}))
+    return found
 
 
-def _starting(features: FeatureColumns, weights: Weights) -> Weights:
-    """A feature of the text is the same for all of a name's candidates, so only trees use it."""
-    names = (name for name in features if name != "preference" and not name.startswith("text_"))
-    return {name: weights.get(name, 0.0) for name in names}
-
-
-@dataclass(frozen=True)
 class Fitting:
-    table: CandidateTable
-    gold: Gold
-    owners: list[Example]  # by referent
-    settings: HybridSettings
-    transfer: bool
+    def __init__(
+        self, batches: list[Batch], start: Ranker, settings: HybridSettings, transfer: bool
+    ) -> None:
+        self.batches, self.start, self.settings = batches, start, settings
+        self.tables: list[CandidateTable] = []
+        self._weights = self._gold_weights(transfer)
 
-    def _weights(self, mentions: Floats) -> Floats:
-        """Repeats of a name are one decision, but a costlier one."""
-        weight, corpus = np.sqrt(mentions), np.array([example.corpus for example in self.owners])
-        if self.transfer:
+    def _gold_weights(self, transfer: bool) -> list[Array]:
+        """Repeats of a name in a document are one decision, but a costlier one."""
+        found, uses = [], Counter[tuple[int, str]]()
+        for batch in self.batches:
+            mentions = batch.reading.mentions.take(batch.gold["mention"])
+            pair = mentions["document"] << 32 | mentions["name"]
+            _, which, repeats = np.unique(pair, return_inverse=True, return_counts=True)
+            own = [(batch.like.corpus, batch.reading.keys[n]) for n in mentions["name"].tolist()]
+            uses.update(own)
+            weight = np.array([example.weight for example in batch.examples])[mentions["document"]]
+            found.append((repeats[which] ** -0.5, weight, own))
+        totals = Counter[int]()
+        for batch, (share, _, own) in zip(self.batches, found, strict=True):
             # One name may be a sixth of a corpus, and a large corpus is not the world.
-            names = list(zip(corpus.tolist(), (r.first.key for r in self.table.referents)))  # noqa: B905
-            uses = Counter(names)
-            weight *= np.array([uses[name] for name in names]) ** -0.3
-            weight /= np.sqrt(np.maximum(np.bincount(corpus, weight), 1))[corpus]
-        weight *= [example.weight for example in self.owners]
-        return weight / weight[weight > 0].mean()
+            share *= np.array([uses[name] for name in own]) ** (-0.25 * transfer)
+            totals[batch.like.corpus] += share.sum()
+        weights = [
+            share * weight / totals[batch.like.corpus] ** (0.5 * transfer)
+            for batch, (share, weight, _) in zip(self.batches, found, strict=True)
+        ]
+        scale = sum(map(np.sum, weights)) / sum(share.sum() for share, *_ in found)
+        return [weight / scale for weight in weights]
 
-    def ranker(self, start: Ranker, memories: list[Memory], gazetteer: Gazetteer) -> Ranker:
-        table, settings = self.table, self.settings
-        mentions = np.bincount(self.gold.referent, minlength=len(self.owners))
-        weight = self._weights(mentions * table.mention_features["open"])
-        shrinkage = settings.shrinkage * (1 if start is _UNTRAINED else 3)
-
-        def choices(usable: Floats, weight: Floats = weight) -> Choices:
-            return Choices.among(usable > 0, table.owner, fits, weight)
-
-        own, fits = first_pass(table), self.gold.fits(table)
-        fits += own["unlisted"] * (table.total(fits * (1 - table[Col.PART])) == 0)
-        named = choices((table[Col.FALLBACK] == 0) + own["unlisted"])
-        first = fit_linear(own, named, _starting(own, start.first), shrinkage, own["preference"])
-        features, unused = second_pass(table, own, first_answers(table, own, first))
-        fits, everything = self.gold.fits(table), np.arange(len(unused))
-        inherited = correction(start.trees, features, everything)
-        base, starting = features["preference"] + inherited, _starting(features, start.second)
-        starting = {name: w for name, w in starting.items() if not name.startswith("unlisted")}
-        second = fit_linear(features, choices(unused == 0), starting, shrinkage, base)
-        scores = contenders(table, linear(features, second) + unused + features["preference"])
-        live, scores = np.isfinite(scores), scores + inherited
-
-        def trees(weight: Floats) -> Ranker:
-            among = choices(live, weight)
-            known, size = scores[among.rows], (settings.trees, settings.leaves, settings.seed)
-            found = fit_trees(features, among.rows, lambda s: among.loss(known + s)[1:], *size)
-            return replace(start, first=first, second=second, trees=found)
-
-        # Confidence is learned from the answers of trees that did not see those documents.
-        half, unseen = np.array([example.fold % 2 for example in self.owners]), scores.copy()
-        for number in (0, 1):
-            rows = np.flatnonzero(live & (half[table.owner] == number))
-            unseen[rows] += correction(trees(weight * (half != number)).trees, features, rows)
-        winners, mass = confidence.decide(table, table.softmax(unseen))
-        points, agreement = settle(table, winners, memories)
-        right = np.bincount(self.gold.referent, self._right(winners, points, gazetteer), len(half))
-        ranker = trees(weight)
-        ranker = replace(ranker, trees=start.trees + ranker.trees)
-        found = confidence.evidence(features, winners, mass, agreement)
-        return self._calibrated(ranker, found, right / mentions.clip(1), weight * (mass > 0))
-
-    def _right(
-        self, winners: Ints, points: Sequence[tuple[float, float]], gazetteer: Gazetteer
-    ) -> list[bool]:
-        table, gold = self.table, self.gold
-        errors = great_circle_km(to_vectors(*np.array(points).T)[gold.referent], gold.vectors)
-        rows = winners[gold.referent].tolist()
-        places = [None if table.rows[row, Col.FALLBACK] else table.places[row] for row in rows]
-        # A corpus that gives no kinds means a sea by a sea's name, wherever it puts the point.
-        natural = np.isin(table[Col.SORT], (WATER, REGION)) & (table[Col.DISSIMILARITY] == 0)
-        toponyms = (
-            replace(t, kind=place.kind) if place and natural[row] and not t.kind else t
-            for t, place, row in zip(gold.toponyms, places, rows, strict=True)
+    def _targets(self, number: int, rows: Rows, owner: Ints, base: Array | float) -> Columns:
+        batch, weight = self.batches[number], self._weights[number]
+        labels = label(batch.reading, batch.gold, rows, owner)
+        return Columns(
+            owner=rows.owner,
+            fit=np.bincount(labels.row, labels.fit, len(rows)),
+            weight=np.bincount(owner, weight, len(rows.starts))[rows.owner],
+            base=np.broadcast_to(base, len(rows)),
+            usable=np.ones(len(rows), bool),
         )
-        answers = zip(errors.tolist(), places, toponyms, strict=True)
-        return [is_right(*answer, gazetteer) for answer in answers]
 
-    def _calibrated(
-        self, ranker: Ranker, found: FeatureColumns, right: Floats, weight: Floats
+    def _table_targets(self) -> list[tuple[Columns, Columns]]:
+        found = []
+        for number, table in enumerate(self.tables):
+            owner = table.referent[self.batches[number].gold["mention"]]
+            targets = self._targets(number, table.rows, owner, table.rows["preference"])
+            targets["usable"] = table.of_referent("open")
+            found.append((table.rows.columns, targets))
+        return found
+
+    def _linear(self, stage: str, parts: list[tuple[Columns, Columns]]) -> Weights:
+        names = sorted(n for n in parts[0][0] if n not in RAW and not n.startswith("text_"))
+        among = fitting.choices(parts, names)
+        return fitting.fit_linear(among, names, self.start.weights[stage], self.settings.shrinkage)
+
+    def _prior(self) -> Weights:
+        parts = []
+        for number, batch in enumerate(self.batches):
+            rows, name = described(batch.reading), batch.reading.mentions["name"]
+            parts.append(
+                (rows.columns, self._targets(number, rows, name[batch.gold["mention"]], 0))
+            )
+        return self._linear("prior", parts)
+
+    def ranker(self, lexicons: list[Lexicon]) -> Ranker:
+        weights = dict(self.start.weights, prior=self._prior())
+        for batch in self.batches:
+            regions = [example.regions for example in batch.examples]
+            lexicon, used = lexicons[batch.like.fold], regions if any(regions) else None
+            self.tables.append(lay_out(batch.reading, weights["prior"], lexicon, used))
+            features.add_local(self.tables[-1], binding=False)
+        for stage, add in (("local", features.add_possible), ("first", features.add_likely)):
+            weights[stage] = self._linear(stage, self._table_targets())
+            for table in self.tables:
+                add(table, Adjacency(table), table.rows.softmax(scores_of(table, weights[stage])))
+        parts = self._table_targets()
+        for table, (columns, targets) in zip(self.tables, parts, strict=True):
+            rows = np.flatnonzero(contenders(table, scores_of(table, weights["second"])))
+            targets["base"] = targets["base"].astype(float)
+            targets["base"][rows] += correction(self.start.trees, columns, rows)
+        weights["second"] = self._linear("second", parts)
+        ranker = replace(self.start, weights=weights)
+        # Confidence is learned from the answers of trees that did not see those documents.
+        last = self.settings.trees // 3
+        ranker = self._with_trees(ranker, parts, self.settings.trees - last, without=0)
+        return self._with_trees(self._calibrated(ranker), parts, last, without=None)
+
+    def _with_trees(
+        self, ranker: Ranker, parts: list[tuple[Columns, Columns]], count: int, without: int | None
     ) -> Ranker:
-        base = correction(ranker.confidence_trees, found, np.arange(len(right)))
-        weights = confidence.fit_confidence(found, right, weight, ranker.confidence, base)
-        rows = np.flatnonzero(weight)
-        odds = (linear(found, weights) + base)[rows]
+        if not count:
+            return ranker
+        for batch, table, (columns, targets) in zip(self.batches, self.tables, parts, strict=True):
+            scores = scores_of(table, ranker.weights["second"]).astype(float)
+            live = contenders(table, scores) & (batch.like.fold != without)
+            scores[live] += correction(ranker.trees, columns, np.flatnonzero(live))
+            targets.update(base=scores, usable=live)
+        names = sorted(name for name in parts[0][0] if name not in RAW)
+        among, size = fitting.choices(parts, names), (self.settings.leaves, self.settings.seed)
+        trees = fitting.fit_trees(among, names, features.MONOTONE, count, *size)
+        return replace(ranker, trees=ranker.trees + trees)
 
-        def gradient(scores: Floats) -> tuple[Floats, Floats]:
-            p = 1 / (1 + np.exp(-odds - scores))
-            return weight[rows] * (p - right[rows]), weight[rows] * p * (1 - p)
-
-        # The trees need many answers, or they fit the noise.
-        count = min(_CONFIDENCE_TREES, self.settings.trees) * (len(rows) > 10_000)
-        trees = fit_trees(found, rows, gradient, count, _CONFIDENCE_LEAVES, 0, confidence.MONOTONE)
-        return replace(ranker, confidence=weights, confidence_trees=ranker.confidence_trees + trees)
+    def _calibrated(self, ranker: Ranker) -> Ranker:
+        sure, far = [], []
+        for batch, table, weight in zip(self.batches, self.tables, self._weights, strict=True):
+            if batch.like.fold:
+                continue
+            rows, owner = table.rows, table.referent[batch.gold["mention"]]
+            found = decision.decide(rows, final_probabilities(table, ranker))
+            labels: Labels = label(batch.reading, batch.gold, rows, owner)
+            first, is_open = labels.runs.starts - rows.starts[owner], table.referents["open"][owner]
+            own = decision.confidence_features(rows, found).take(owner)
+            own.update(y=labels.is_place[first + found.entry[owner]], weight=weight)
+            sure.append(own.take(is_open & found.known[owner]))
+            chord = labels.km[first + found.estimate[owner]] / (2 * EARTH_RADIUS_KM)
+            km = 2 * EARTH_RADIUS_KM * np.arcsin(chord.clip(0, 1))
+            own = decision.uncertainty_features(rows, found).take(owner)
+            own.update(y=np.log(km + 1), weight=weight)
+            estimated = ~found.known & (rows["role"][found.estimate] != NOWHERE)
+            far.append(own.take(is_open & estimated[owner]))
+        start = {name: ranker.weights[name] or own for name, own in _UNCALIBRATED.items()}
+        if sure:
+            x = stack(*sure)
+            y, weight = x.pop("y"), x.pop("weight")
+            start["confidence"] = fitting.fit_probability(x, y, weight, start["confidence"])
+            x = stack(*far)
+            y, weight, share = x.pop("y"), x.pop("weight"), decision.COVERAGE
+            start["uncertainty"] = fitting.fit_quantile(x, y, weight, start["uncertainty"], share)
+        return replace(ranker, weights={**ranker.weights, **start})

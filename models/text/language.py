@@ -8,7 +8,7 @@ from typing import Any
 from topolocate.schemas.records import Document
 
 _SAMPLE = 240  # characters
-_LEAST_PROBABILITY = 0.5
+_LEAST_PROBABILITY, _LEAST_IF_SHORT = 0.5, 0.75
 #: A word or two in Latin letters may be a name, which says nothing of the writer's language.
 _LEAST_WORDS = 3
 #: Codes that the gazetteer has under another, and those that stand for no language.
@@ -32,13 +32,15 @@ def detect(text: str) -> str:
     """An ISO 639 code, or nothing if the text says too little."""
     words = text[:_SAMPLE].encode(errors="ignore").decode().split()
     sample = " ".join(words)
-    if len(words) < _LEAST_WORDS and max(sample, default="") < "\u0370":
+    latin = max(filter(str.isalpha, sample[:40]), default="") < "\u0370"
+    if latin and len(words) < _LEAST_WORDS:
         return ""
     # The model has met few capitals, and takes a headline for Chinese or German.
     shouted = sum(map(str.isupper, words)) > len(words) / 3
     (label,), (probability,) = _model().predict(sample.lower() if shouted else sample)
     code = label.removeprefix("__label__")
-    return _CODES.get(code, code) if probability >= _LEAST_PROBABILITY else ""
+    least = _LEAST_IF_SHORT if latin and len(words) < 2 * _LEAST_WORDS else _LEAST_PROBABILITY
+    return _CODES.get(code, code) if probability >= least else ""
 
 
 def language_of(document: Document) -> str:

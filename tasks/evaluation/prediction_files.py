@@ -40,8 +40,9 @@ _COLUMNS: Columns = {
     "confidence": (),
     "kind": (),
     "place_id": (),
-    # Of a document's one spot.
+    "method": (),
     "uncertainty_km": (),
+    # Of a document's one spot.
     "uncertainty_m": ("coordinateUncertaintyInMeters",),
     "site": (),
 }
@@ -109,9 +110,10 @@ def _prediction(record: Record) -> Prediction:
     if confidence is not None and not 0 <= confidence <= 1:
         raise record.error(f"confidence is {confidence:g}. Give a probability from 0 to 1.")
     text, place_id = record.text("text"), record.text("place_id") or None
-    return Prediction(
-        doc_id, start, end, text, lat, lon, confidence, place_id, kind=kind_of(record)
-    )
+    found = Prediction(doc_id, start, end, text, lat, lon, confidence, place_id)
+    if record.text("method") == "context":
+        found = replace(found, method="context", uncertainty_km=record.number("uncertainty_km"))
+    return replace(found, kind=kind_of(record))
 
 
 def _from_file(path: Path, required: tuple[str, ...]) -> Iterator[Record]:

@@ -26,13 +26,16 @@ from topolocate.tasks.io.store import (
 )
 
 if TYPE_CHECKING:
+    from topolocate.models.hybrid.memory import Memory
+    from topolocate.models.hybrid.ranker import Ranker
     from topolocate.models.hybrid.resolver import Hybrid, RegionModel
 
 Cells = dict[tuple[str, int, int], list[Region]]
 
-#: The version of the features. A model of topolocate 0.1 states none.
-FEATURES = 2
-_PASSES = ("first", "second", "confidence")
+#: The version of the features. Weights for earlier ones give way to the shipped weights.
+FEATURES = 3
+#: Weights from generated texts alone, which training starts from if not from the shipped ones.
+SEED = SHIPPED / "seed"
 
 log = logging.getLogger("topolocate")
 
@@ -60,7 +63,7 @@ def train_hybrid(
     settings: HybridSettings,
 ) -> None:
     """`regions` holds, for each corpus, the cells of networks that did not see its documents."""
-    from topolocate.models.hybrid.training import Example, train
+    from topolocate.models.hybrid.training import Example, are_few, prepare, train
 
     examples = []
     for number, corpus in enumerate(corpora):
@@ -69,11 +72,13 @@ def train_hybrid(
             Example(document, number, None if cells is None else _regions_of([document], cells))
             for document in read_documents(corpus)
         ]
-    opened, start = Gazetteer.open(gazetteer), None
-    if starts_from_shipped([example.document for example in examples], settings):
-        start = load(SHIPPED, opened)
-    model, counts = train(examples, opened, settings, transfer=transfer, start=start)
-    save(out, model, settings, counts | {"from_shipped": bool(start)})
+    documents = [example.document for example in examples]
+    shipped = starts_from_shipped(documents, settings)
+    start = load(SHIPPED if shipped else SEED, Gazetteer.open(gazetteer))
+    keep = shipped and are_few(documents)
+    batches = prepare(examples, start, settings.seed)
+    model, counts = train(batches, start, settings, transfer=transfer, keep_weights=keep)
+    save(out, model, settings, counts | {"from_shipped": shipped}, weights=not keep)
 
 
 def fingerprint(document: Document) -> int:
@@ -88,40 +93,37 @@ def seen_by(model: Path, documents: Iterable[Document]) -> int:
 
 def starts_from_shipped(documents: list[Document], settings: HybridSettings) -> bool:
     """Unless told, not on a corpus that the shipped model knows: it has seen the test part too."""
-    from topolocate.models.hybrid.training import FEW_TOPONYMS
+    from topolocate.models.hybrid.training import are_few
 
     if settings.start != "auto":
         return settings.start == "shipped"
-    few = sum(t.located for d in documents for t in d.toponyms or ()) < FEW_TOPONYMS
-    return few or seen_by(SHIPPED, documents) < len(documents) / 100
+    return are_few(documents) or seen_by(SHIPPED, documents) < len(documents) / 100
 
 
-def _forest_files(folder: Path, name: str, count: int) -> list[Path]:
-    return [folder / f"{name}{f'-{number + 1}' * bool(number)}.txt" for number in range(count)]
-
-
-def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[str, Any]) -> None:
-    ranker, memory, scanner = model.ranker, model.memory, model.scanner
-    forests = {"trees": ranker.trees, "confidence": ranker.confidence_trees}
-    sizes = {"trees": sum(map(len, ranker.trees)), "names": len(memory.names)}
-    description = {
-        "family": "hybrid",
-        "features": FEATURES,
-        "settings": settings.model_dump(),
-        **sizes,
-        "forests": {name: len(own) for name, own in forests.items()},
-        "generalises": memory.generalises,
-        "weights": {name: getattr(ranker, name) for name in _PASSES},
-    }
-    write_json(folder / "model.json", description)
-    for name, own in forests.items():
-        for file, forest in zip(_forest_files(folder, name, len(own)), own, strict=True):
-            file.write_text(forest.text, "utf-8", newline="\n")
-    words = {
-        "lexicon": model.lexicon.weights,
-        "scanner": scanner and {"weights": scanner.weights, "common": sorted(scanner.common)},
-    }
+def _save_weights(folder: Path, ranker: "Ranker") -> None:
+    folder.mkdir(exist_ok=True)
+    for number, forest in enumerate(ranker.trees, 1):
+        (folder / f"trees-{number}.txt").write_text(forest.text, "utf-8", newline="\n")
+    lexicon = ranker.lexicon
+    words = {"classes": lexicon.classes, "joins": lexicon.joins, "scanner": ranker.scanner}
     (folder / "words.json").write_text(json.dumps(words, separators=(",", ":")))
+    write_json(folder / "linear.json", {"forests": len(ranker.trees), "weights": ranker.weights})
+
+
+def save(
+    folder: Path,
+    model: "Hybrid",
+    settings: HybridSettings,
+    counts: dict[str, Any],
+    weights: bool = True,
+) -> None:
+    """The user's names and points lie beside `weights/`, without which it has the shipped ones."""
+    memory = model.memory
+    sizes = {"trees": sum(map(len, model.ranker.trees)), "names": len(memory.names)}
+    about = {"family": "hybrid", "features": FEATURES, "settings": settings.model_dump(), **sizes}
+    write_json(folder / "model.json", about | {"binding": memory.binding, "own_weights": weights})
+    if weights:
+        _save_weights(folder / "weights", model.ranker)
     if memory.names:
         uses = ({"name": key, **use._asdict()} for key, own in memory.names.items() for use in own)
         write_rows(folder / "memory.parquet", MEMORY, uses)
@@ -130,17 +132,25 @@ def save(folder: Path, model: "Hybrid", settings: HybridSettings, counts: dict[s
     write_json(folder / "summary.json", counts | sizes | {"conventions": len(memory.conventions)})
 
 
-def _load(folder: Path, description: dict[str, Any], gazetteer: Gazetteer) -> "Hybrid":
-    from topolocate.models.hybrid import released
-    from topolocate.models.hybrid.candidates import Candidates
+def _load_weights(folder: Path) -> "Ranker":
     from topolocate.models.hybrid.forest import Forest
     from topolocate.models.hybrid.lexicon import Lexicon
-    from topolocate.models.hybrid.memory import Convention, Memory, Use
-    from topolocate.models.hybrid.ranker import Ranker
-    from topolocate.models.hybrid.resolver import Hybrid
-    from topolocate.models.hybrid.scan import Scanner
+    from topolocate.models.hybrid.ranker import STAGES, Ranker
 
-    memory = Memory(generalises=description.get("generalises", bool(description["names"])))
+    linear, words = (json.loads((folder / f"{n}.json").read_bytes()) for n in ("linear", "words"))
+    files = (folder / f"trees-{number + 1}.txt" for number in range(linear["forests"]))
+    return Ranker(
+        {stage: linear["weights"][stage] for stage in STAGES},
+        tuple(Forest(file.read_text("utf-8")) for file in files),
+        Lexicon(words["classes"], words["joins"]),
+        words["scanner"],
+    )
+
+
+def _load_memory(folder: Path, description: dict[str, Any], gazetteer: Gazetteer) -> "Memory":
+    from topolocate.models.hybrid.memory import FEW_TOPONYMS, Convention, Memory, Use
+
+    memory = Memory()
     for row in read_rows(folder / "memory.parquet") if description["names"] else ():
         memory.names.setdefault(row.pop("name"), []).append(Use(**row))
     for row in read_rows(folder / "conventions.parquet"):
@@ -148,26 +158,31 @@ def _load(folder: Path, description: dict[str, Any], gazetteer: Gazetteer) -> "H
         # A user's own point outranks other corpora's, but not that of the corpus in hand.
         if description["names"] or not gazetteer.moves(key):
             memory.conventions[key] = Convention(**row)
-    counts = description.get("forests", {"trees": bool(description["trees"]), "confidence": 0})
-    trees, confidence_trees = (
-        tuple(Forest(file.read_text("utf-8")) for file in _forest_files(folder, name, counts[name]))
-        for name in ("trees", "confidence")
-    )
-    first, second, confidence = (description["weights"][name] for name in _PASSES)
-    ranker = Ranker(first, second, trees, confidence, confidence_trees)
-    if "features" not in description:
-        return Hybrid(released.ReleasedCandidates(gazetteer), memory, released.ranker(ranker))
-    words = json.loads((folder / "words.json").read_bytes())
-    scanner = (own := words["scanner"]) and Scanner(own["weights"], frozenset(own["common"]))
-    return Hybrid(Candidates(gazetteer), memory, ranker, Lexicon(words["lexicon"]), scanner)
+    # Models of 0.1 and 0.2 do not say.
+    few = sum(use.documents for own in memory.names.values() for use in own) < FEW_TOPONYMS
+    memory.binding = description.get("binding", not description.get("generalises", not few))
+    return memory
+
+
+def _load_ranker(folder: Path, description: dict[str, Any]) -> "Ranker":
+    if description.get("features") == FEATURES:
+        return _load_weights((folder if description["own_weights"] else SHIPPED) / "weights")
+    # What an earlier model learned of its own network still holds, and the shipped one has none.
+    ranker, old = _load_weights(SHIPPED / "weights"), description["weights"]["second"]
+    trust = {name: old[name] for name in ("network", "network_close") if old.get(name)}
+    weights = {s: {**ranker.weights[s], **trust} for s in ("local", "first", "second")}
+    return replace(ranker, weights={**ranker.weights, **weights})
 
 
 def load(folder: Path, gazetteer: Gazetteer, network: "RegionModel | None" = None) -> "Hybrid":
+    from topolocate.models.hybrid.resolver import Hybrid
+
     description = read_json(folder / "model.json")
-    if description.get("features", FEATURES) != FEATURES:
+    if description.get("features", FEATURES) > FEATURES:
         raise ModelError(f"{folder}: a later topolocate made this model. Upgrade topolocate.")
     try:
-        return replace(_load(folder, description, gazetteer), network=network)
+        memory = _load_memory(folder, description, gazetteer)
+        return Hybrid(gazetteer, _load_ranker(folder, description), memory, network)
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise ModelError(
             f"{folder}: the model is incomplete or damaged ({error}). "

@@ -13,7 +13,6 @@ from topolocate.models.gazetteer.build import write_index
 from topolocate.models.gazetteer.entries import NamedPlace
 from topolocate.models.gazetteer.index import MANIFEST, Index
 from topolocate.models.gazetteer.lookup import Gazetteer, normalise
-from topolocate.models.gazetteer.prominence import prominence
 from topolocate.schemas.errors import InputError
 from topolocate.schemas.records import Place
 
@@ -144,9 +143,3 @@ def test_an_index_opens_in_a_folder_of_any_name_and_from_any_thread(tmp_path):
 def test_the_embedded_gazetteer(name, country, feature):
     places = [match.place for match in Gazetteer.open().lookup(name)]
     assert (country, feature) in [(p.country, p.feature) for p in places]
-
-
-def test_prominence_tells_a_famous_place_from_an_unknown_one():
-    paris, unknown = prominence(["2988507", "user:1"]).T.tolist()
-    assert paris[0] > 20 and paris[1] == 1
-    assert unknown == [0, 0]

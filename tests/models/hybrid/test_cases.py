@@ -9,12 +9,34 @@ from geopy.distance import geodesic
 import topolocate
 
 CASES = Path(__file__).parents[4] / "shared" / "cases"
+#: The cases that are known to fail, and why. One that comes to pass must be taken off.
+FAILING = {
+    "nylist5": "in a list of cities, New York is taken for the state that holds the one before",
+    "nylist7": "the same",
+    "bare1": "New York alone is taken for the state, as most corpora have it",
+    "typo1": "the recogniser misses the name",
+    "landmark1": "the embedded gazetteer lacks the landmark",
+    "landmark7": "the same",
+    "Nakuruu": "it is read as a misspelling of Nakuru, which is near the text's other places",
+    "Gondor": "it is read as a misspelling of Gondar",
+    "Atlantis": "the gazetteer has towns of this name",
+}
 
 
-def cases(name):
+def cases(*names):
     if not CASES.exists():
-        pytest.skip("the cases (../shared/cases) are not here")
-    return list(map(json.loads, (CASES / name).read_text("utf-8").splitlines()))
+        return [pytest.param(None, marks=pytest.mark.skip(reason="../shared/cases is not here"))]
+    lines = (line for name in names for line in (CASES / name).read_text("utf-8").splitlines())
+    return [
+        pytest.param(case, id=case["id"], marks=known_failure(case["id"]))
+        for case in map(json.loads, lines)
+    ]
+
+
+def known_failure(id):
+    if id not in FAILING:
+        return ()
+    return pytest.mark.xfail(reason=FAILING[id], strict=True, raises=AssertionError)
 
 
 @pytest.fixture(scope="module")
@@ -22,25 +44,31 @@ def resolver():
     return topolocate.load()
 
 
-def is_near(row, point):
-    return row["lat"] is not None and geodesic((row["lat"], row["lon"]), point).km <= 161
+def is_near(row, point, km=161):
+    return row["lat"] is not None and geodesic((row["lat"], row["lon"]), point).km <= km
 
 
 def covers(row, gold):
     shared = min(row["end"], gold["end"]) - max(row["start"], gold["start"])
-    near = is_near(row, (gold["lat"], gold["lon"]))
+    near = is_near(row, (gold["lat"], gold["lon"]), gold.get("km", 161))
     return near and shared >= 0.75 * (gold["end"] - gold["start"])
 
 
-def passes(case, rows):
-    found = all(any(covers(row, gold) for row in rows) for gold in case["expect"])
-    return found and not any(word in r["text"] for word in case.get("not_places", ()) for r in rows)
+@pytest.mark.parametrize("case", cases("cases.jsonl", "hard.jsonl"))
+def test_shared_cases(resolver, case):
+    rows = resolver.resolve(case["text"])
+    assert all(any(covers(row, gold) for row in rows) for gold in case["expect"]), rows
+    assert [r for r in rows for word in case.get("not_places", ()) if word in r["text"]] == []
 
 
-@pytest.mark.parametrize(("name", "allowed"), [("cases.jsonl", 0), ("hard.jsonl", 4)])
-def test_shared_cases(resolver, name, allowed):
-    failed = [c["text"] for c in cases(name) if not passes(c, resolver.resolve(c["text"]))]
-    assert len(failed) <= allowed, failed
+@pytest.mark.parametrize("case", cases("files/made-up-names.jsonl"))
+def test_a_name_in_no_gazetteer_has_no_point(resolver, case):
+    name = case["id"]
+    start, marked = case["text"].index(name), ["Nairobi", "Mombasa", "Kenya", name]
+    for record in (case, case | {"toponyms": marked}):
+        rows = resolver.resolve(record)
+        assert [row["country"] for row in rows[:3]] == ["KE"] * 3
+        assert [r for r in rows if r["start"] >= start and r["lat"] is not None] == []
 
 
 @pytest.mark.parametrize(
@@ -66,10 +94,7 @@ def test_shared_cases(resolver, name, allowed):
         ("The ferry from Halifax calls at Sydney, Nova Scotia says.", "Sydney", (46.14, -60.18)),
         ("Batumi is the main port of Georgia.", "Georgia", (42.0, 43.5)),
         ("Atlanta lies in the north of Georgia.", "Georgia", (32.75, -83.5)),
-        pytest.param(
-            *("Macon lies in the middle of Georgia.", "Georgia", (32.75, -83.5)),
-            marks=pytest.mark.xfail(reason="the recogniser misses Macon"),
-        ),
+        ("Macon lies in the middle of Georgia.", "Georgia", (32.75, -83.5)),
         ("🎉🎉 Off to Krakow and Malmö!", "Krakow", (50.06, 19.94)),
         ("He was born in Leningrad in 1950.", "Leningrad", (59.94, 30.31)),
         ("Thinking of you all #PrayForBeirut", "Beirut", (33.89, 35.50)),

@@ -36,8 +36,9 @@ def test_near_is_a_prior_that_the_text_outranks(shipped):
 
 def test_within_is_a_limit(shipped):
     texas = Area(place("Texas"))
+    assert first(shipped, "The fair opens in [Paris].", within=texas).admin1 == "Texas"
     answer = first(shipped, "[Paris], France", within=texas)
-    assert answer.lat is None or answer.admin1 == "Texas"
+    assert answer.lat is None or shipped.gazetteer.contains(texas.place, answer.lat, answer.lon)
     assert {a.place.admin1 for a in answer.alternatives} <= {"Texas"}
     assert first(shipped, "[Nairobi] and [Dallas]", within=texas).lat is None
     across_the_antimeridian = Area(box=(170, -25, -170, -10))

@@ -13,14 +13,14 @@ from geopy.distance import geodesic
 
 import topolocate
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.hybrid import referents as reading
-from topolocate.models.hybrid.candidates import Candidates, Col
-from topolocate.models.hybrid.confidence import fit_confidence
+from topolocate.models.hybrid import training
+from topolocate.models.hybrid.fitting import fit_probability, fit_quantile
 from topolocate.models.hybrid.forest import Forest
-from topolocate.models.hybrid.locators import coordinates_after
 from topolocate.models.hybrid.memory import Memory, Sighting
 from topolocate.models.hybrid.ranker import linear
-from topolocate.models.hybrid.training import Example, train
+from topolocate.models.hybrid.reading import PASSAGE, read
+from topolocate.models.hybrid.rows import Columns
+from topolocate.models.hybrid.training import Example
 from topolocate.models.text.language import language_of
 from topolocate.schemas.hybrid import HybridSettings
 from topolocate.schemas.records import Place
@@ -113,41 +113,39 @@ def test_coordinates_place_a_name_that_no_gazetteer_has(shipped):
     assert (answer.lat, answer.lon, answer.method) == (-12.5, 131.25, "coordinates")
 
 
-def test_written_coordinates_are_read_back():
-    random = np.random.default_rng(0)
-    for lat, lon in random.uniform((-89, -179), (89, 179), (200, 2)):
-        sides = "NS"[int(lat < 0)], "EW"[int(lon < 0)]
-        minutes = (f"{int(abs(d))}°{abs(d) % 1 * 60:.2f}′" for d in (lat, lon))
-        for text in (
-            f" ({lat:.4f}, {lon:.4f})",
-            f" ({abs(lon):.4f}°{sides[1]}, {abs(lat):.4f}°{sides[0]})",
-            f", {sides[0]} {abs(lat):.4f}, {sides[1]} {abs(lon):.4f}",
-            f", {abs(lat):.4f}° {sides[0]} {abs(lon):.4f}° {sides[1]}",
-            " ({}{}, {}{})".format(*(x for pair in zip(minutes, sides, strict=True) for x in pair)),
-        ):
-            assert coordinates_after(text, 0)[:2] == pytest.approx((lat, lon), abs=1e-3), text
-    for text in (
-        " (12, 40)",
-        " 3, 4 and 5",
-        " (95.12 N, 10.00 E)",
-        ", 1999, 20",
-        " 5.75 0.25",
-        " 4°97′S 5°1′E",
-    ):
-        assert coordinates_after(text, 0) is None
-
-
 def test_one_name_may_have_two_senses(shipped):
     answers = shipped.predict([marked("From [Paris], [France] to [Paris], [Texas].")])
     assert near(answers[0], PARIS_FR) and near(answers[2], PARIS_TX)
 
 
-def test_an_unknown_name_is_put_near_the_others_with_less_confidence(shipped):
+def test_an_unknown_name_gets_an_estimate_and_no_entry(shipped):
     unknown, known = shipped.predict([marked("From [Qwxlbury] to [Mombasa].")])
     assert (unknown.lat, unknown.lon, unknown.place_id) == (known.lat, known.lon, None)
-    assert unknown.confidence < 0.5 < known.confidence
+    assert unknown.confidence == 0 and known.confidence > 0.9
     assert (unknown.method, known.method) == ("context", "gazetteer")
+    assert unknown.uncertainty_km > 5 * known.uncertainty_km
     assert shipped.predict([marked("From [Qwxlbury].")])[0].lat is None
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "A band played on [Frenchmen Street] in [New Orleans].",
+        "They climbed the [Hottentots Holland Mountains].",
+        "A crash closed [Copenhagen Road] in [Leeds].",
+        "She was taken to [Lisbon Memorial Hospital].",
+        "The [Peruvian Embassy] in [Oslo] was shut.",
+        "A fire broke out in [Tarbes], [Uganda].",
+    ],
+)
+def test_a_part_of_a_name_or_a_far_namesake_is_not_the_place(shipped, markup):
+    answer = shipped.predict([marked(markup)])[0]
+    assert answer.place_id is None and answer.method in (None, "context"), answer
+
+
+@pytest.mark.parametrize("markup", ["[Spokane], [WA]", "[Tacoma], WA", "[Dayton, OH]"])
+def test_a_town_with_its_state_is_sure(shipped, markup):
+    assert shipped.predict([marked(markup)])[0].confidence > 0.9
 
 
 def test_an_answer_does_not_depend_on_the_other_documents(shipped):
@@ -158,8 +156,7 @@ def test_an_answer_does_not_depend_on_the_other_documents(shipped):
 
 def test_a_long_document_is_read_in_passages_and_keeps_its_senses(shipped):
     book = marked("[Paris], [Texas] grew. " + "[Paris] and [Nairobi] grew. " * 400)
-    (passages,) = reading.read([book], shipped.candidates)
-    assert max(len(passage.order) for passage in passages) <= reading.PASSAGE
+    assert np.bincount(read([book], shipped.gazetteer, {}).mentions["passage"]).max() <= PASSAGE
     answers = shipped.predict([book])
     assert [a.start for a in answers] == [t.start for t in book.toponyms]
     assert all(near(a, PARIS_TX) for a in answers if a.text == "Paris")
@@ -176,7 +173,7 @@ def test_an_explanation_names_the_cause_and_leaves_rivals_only_the_doubt(shipped
 
 def test_the_shipped_model_holds_no_names_and_needs_no_heavy_library():
     assert json.loads((SHIPPED / "model.json").read_text())["names"] == 0
-    assert {file.suffix for file in SHIPPED.iterdir()} <= {".json", ".txt", ".parquet"}
+    assert {file.suffix for file in SHIPPED.rglob("*.*")} <= {".json", ".txt", ".parquet"}
     code = (
         "import sys, topolocate\n"
         "print(topolocate.load().resolve({'text': 'Oslo', 'toponyms': ['Oslo']})[0]['country'])\n"
@@ -184,6 +181,10 @@ def test_the_shipped_model_holds_no_names_and_needs_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout.split() == ["NO", "set()"], done.stderr
+
+
+def train(examples, start, settings, **options):
+    return training.train(training.prepare(examples, start, 0), start, settings, **options)
 
 
 def ferries():
@@ -197,25 +198,28 @@ def ferries():
 
 def test_the_memory_knows_a_place_that_the_gazetteer_lacks(tmp_path):
     gazetteer, settings = small_gazetteer(tmp_path / "index"), HybridSettings()
-    model, counts = train(ferries(), gazetteer, settings, transfer=False)
+    seed = hybrid.load(hybrid.SEED, gazetteer)
+    model, counts = train(ferries(), seed, settings, transfer=False)
     hybrid.save(tmp_path, model, settings, counts)
     (answer,) = hybrid.load(tmp_path, gazetteer).predict([marked("At [QWX ferry].")])
-    assert (answer.lat, answer.lon, answer.place_id) == (35.5, -84.9, None)
+    assert (answer.lat, answer.lon, answer.place_id, answer.method) == (35.5, -84.9, None, "memory")
     (alike,) = model.predict([marked("At [Qwx Ferry Landing].")])
     assert (alike.lat, alike.lon) == (35.5, -84.9) and alike.confidence < answer.confidence
-    assert train(ferries(), gazetteer, settings, transfer=True)[0].memory.names == {}
+    assert train(ferries(), seed, settings, transfer=True)[0].memory.names == {}
 
 
 def test_a_document_is_not_in_the_memory_that_its_own_features_come_from(tmp_path, monkeypatch):
-    from topolocate.models.hybrid import training
-
     tables, lay_out = [], training.lay_out
     monkeypatch.setattr(training, "lay_out", lambda *a: tables.append(lay_out(*a)) or tables[-1])
     once = Example(labelled("At [Zzv Mill].", (10.0, 10.0), id="once"), 0)
-    train([*ferries(), once], small_gazetteer(tmp_path), HybridSettings(), transfer=False)
-    (table,) = tables
-    seen = {r.first.name: table[Col.NAME_SEEN][s] for r, s in zip(table.referents, table.starts)}  # noqa: B905
-    assert seen["Zzv Mill"] == 0 and 0 < seen["Qwx Ferry"] < 12
+    seed = hybrid.load(hybrid.SEED, small_gazetteer(tmp_path))
+    train([*ferries(), once], seed, HybridSettings(), transfer=False)
+    seen = {
+        table.reading.keys[name]: table.rows["name_uses"][start]
+        for table in tables
+        for name, start in zip(table.referents["name"], table.rows.starts, strict=True)
+    }
+    assert seen["zzv mill"] == 0 and 0 < seen["qwx ferry"] < 12
 
 
 def test_a_convention_moves_a_country_only_when_the_corpora_agree():
@@ -232,27 +236,30 @@ def test_a_convention_moves_a_country_only_when_the_corpora_agree():
     assert all(geodesic(between, other).km < 161 for other in [(60.0, 100.0), (62.0, 100.0)])
 
 
-def test_confidence_learns_the_true_rate():
-    random = np.random.default_rng(0)
-    found = {"constant": np.ones(20_000), "mass": random.normal(size=20_000)}
+def test_confidence_learns_the_true_rate_and_uncertainty_the_true_quantile():
+    random, ones = np.random.default_rng(0), np.ones(20_000)
+    found = Columns(constant=ones, mass=random.normal(size=20_000))
     truth = 1 / (1 + np.exp(-1 - 2 * found["mass"]))
-    weights = fit_confidence(found, 1.0 * (random.random(20_000) < truth), np.ones(20_000))
+    weights = fit_probability(found, 1.0 * (random.random(20_000) < truth), ones, {})
     assert np.abs(1 / (1 + np.exp(-linear(found, weights))) - truth).max() < 0.03
+    y = 3 * found["mass"] + random.normal(size=20_000)
+    held = y <= linear(found, fit_quantile(found, y, ones, {}, 0.9))
+    assert held[found["mass"] > 1].mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_a_damaged_model_says_so(tmp_path):
-    for file in SHIPPED.iterdir():
-        (tmp_path / file.name).write_bytes(file.read_bytes())
-    (tmp_path / "trees.txt").write_bytes((SHIPPED / "trees.txt").read_bytes()[:5000])
-    with pytest.raises(topolocate.ModelError, match="trees.txt is cut short"):
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
+    trees = tmp_path / "weights" / "trees-1.txt"
+    trees.write_bytes(trees.read_bytes()[:5000])
+    with pytest.raises(topolocate.ModelError, match="trees is cut short"):
         topolocate.load(tmp_path)
 
 
 def test_an_unknown_feature_is_named(tmp_path):
     shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
-    description = json.loads((tmp_path / "model.json").read_text())
-    description["weights"]["second"]["altitude"] = 0.5
-    (tmp_path / "model.json").write_text(json.dumps(description))
+    linear = json.loads((tmp_path / "weights" / "linear.json").read_text())
+    linear["weights"]["second"]["altitude"] = 0.5
+    (tmp_path / "weights" / "linear.json").write_text(json.dumps(linear))
     with pytest.raises(topolocate.ModelError, match="feature 'altitude'.*Upgrade"):
         topolocate.load(tmp_path).resolve({"text": "Oslo", "toponyms": ["Oslo"]})
 
@@ -261,9 +268,10 @@ def test_a_few_documents_change_only_the_names_that_they_hold(shipped, tmp_path)
     texts = [labelled(f"Day {n} in [Paris].", PARIS_TX, id=str(n)) for n in range(3)]
     settings = HybridSettings()
     assert hybrid.starts_from_shipped(texts, settings)
-    examples, gazetteer = [Example(text, 0) for text in texts], shipped.candidates.gazetteer
-    model, counts = train(examples, gazetteer, settings, transfer=False, start=shipped)
-    hybrid.save(tmp_path, model, settings, counts)
+    examples, gazetteer = [Example(text, 0) for text in texts], shipped.gazetteer
+    model, counts = train(examples, shipped, settings, transfer=False, keep_weights=True)
+    hybrid.save(tmp_path, model, settings, counts, weights=False)
+    assert not (tmp_path / "weights").exists()
     model = hybrid.load(tmp_path, gazetteer)
     others = [marked("[Dublin], [Pariss] and [Qwx]."), marked("[Athens] and [Greenville]", "e")]
     assert model.predict(others) == shipped.predict(others)
@@ -282,19 +290,12 @@ def test_a_corpus_that_the_shipped_model_knows_is_learned_from_scratch(data):
 def test_more_documents_add_to_the_shipped_trees(shipped, data, tmp_path):
     documents = list(iter_corpus(data / "world" / "score-only" / "hipe2020-fr.jsonl.xz"))
     examples, settings = [Example(d, 0) for d in documents[1:]], HybridSettings(trees=5)
-    gazetteer = shipped.candidates.gazetteer
-    model, counts = train(examples, gazetteer, settings, transfer=False, start=shipped)
+    gazetteer = shipped.gazetteer
+    model, counts = train(examples, shipped, settings, transfer=False)
     hybrid.save(tmp_path, model, settings, counts)
     loaded, test = hybrid.load(tmp_path, gazetteer), [documents[0].unlabelled()]
-    assert list(map(len, loaded.ranker.trees)) == [len(shipped.ranker.trees[0]), 5]
+    assert sum(map(len, loaded.ranker.trees)) == sum(map(len, shipped.ranker.trees)) + 5
     assert loaded.predict(test) == model.predict(test) != shipped.predict(test)
-
-
-def test_a_known_name_is_not_trimmed(tmp_path):
-    candidates = Candidates(small_gazetteer(tmp_path))
-    assert [place.id for place in candidates.of("Texas County").places] == ["texas-ok"]
-    trimmed = candidates.of("Greater Houston area")
-    assert [place.id for place in trimmed.places] == ["houston"] and trimmed.rows[0, Col.TRIMMED]
 
 
 @pytest.mark.parametrize("least_rows", [5, 10_000], ids=["trees", "one leaf"])

@@ -1,0 +1,83 @@
+"""Pick each referent's answer: an entry and how sure it is, or an estimate and how far off."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from topolocate.models.evaluation.rightness import LEAST_EXTENT_KM
+from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM
+from topolocate.models.hybrid.candidates import ENTRY, NOWHERE
+from topolocate.models.hybrid.places import km_between
+from topolocate.models.hybrid.ranker import linear
+from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, matching
+
+#: The share of true spots that `uncertainty_km` is to hold.
+COVERAGE = 0.9
+#: A name is unknown if its place is absent with at least this probability.
+ABSENT = 0.55
+_OF_ENTRY = """country state county district quarter water terrain region site point past added size
+    demonym abbreviation respelt shortened inside holds remembered_share text_english
+    qualified other_kind text_brief"""
+_OF_ESTIMATE = """part namesake adjacent cell similar estimate_size anchor_certainty text_brief
+    estimate_close_share estimate_very_close_share estimate_country_share text_worldly text_other
+    text_known text_unheld text_unmarked text_remembers"""
+
+
+class Decision(NamedTuple):
+    """For each referent."""
+
+    entry: Ints  # its best entry's row, or some other row if it has none
+    mass: Array  # the probability of that entry and of those that are as good as the same place
+    known: Array  # whether that is the answer
+    estimate: Ints  # the row to put it at otherwise, which may be the one for nowhere
+    near: Array  # the probability that the place is within 161 km of that
+
+
+def decide(rows: Rows, probabilities: Array) -> Decision:
+    """A town and its municipality share probability, and should not lose by that."""
+    entry, located = rows["role"] == ENTRY, probabilities * (rows["role"] != NOWHERE)
+    likely = np.flatnonzero(located > 1e-3 * rows.top(located))
+    i, j = (likely[at] for at in matching(rows.owner[likely], rows.owner[likely]))
+    km, radius = km_between(rows.columns, i, rows.columns, j), rows["radius"]
+    same = entry[i] & entry[j] & (km <= np.maximum(radius[i], LEAST_EXTENT_KM))
+    same &= radius[i] <= 2 * np.maximum(radius[j], LEAST_EXTENT_KM)
+    mass = np.bincount(i, same * probabilities[j], len(rows))
+    near = np.bincount(i, (km <= NEAR_KM) * probabilities[j], len(rows))
+    best = rows.best(np.where(entry, mass + probabilities, -1))
+    estimate = rows.best(near + 0.5 * located)
+    absent = np.add.reduceat(probabilities * ~entry, rows.starts)
+    return Decision(best, mass[best], entry[best] & (absent < ABSENT), estimate, near[estimate])
+
+
+def _odds(probability: Array) -> Array:
+    probability = probability.clip(1e-3, 1 - 1e-3)
+    return np.log(probability / (1 - probability))
+
+
+def confidence_features(rows: Rows, decision: Decision) -> Columns:
+    found = Columns({name: rows[name][decision.entry] for name in _OF_ENTRY.split()})
+    found.update(constant=np.ones(len(decision.mass)), mass=_odds(decision.mass))
+    found["country_mass"] = found["country"] * found["mass"]
+    return found
+
+
+def uncertainty_features(rows: Rows, decision: Decision) -> Columns:
+    found = Columns({name: rows[name][decision.estimate] for name in _OF_ESTIMATE.split()})
+    odds = _odds(decision.near)
+    found.update(constant=np.ones(len(odds)), near=odds, surely_near=odds.clip(1) - 1)
+    return found
+
+
+def confidence(rows: Rows, decision: Decision, weights: Mapping[str, float]) -> Array:
+    """The probability that each entry is the place."""
+    odds = linear(confidence_features(rows, decision), weights).astype(float)
+    # No corpus has a user's own places, so there the ranker's probability is not corrected.
+    given = rows["preference"][decision.entry] > 0
+    return np.where(given, 0.99 * decision.mass, 1 / (1 + np.exp(-odds)))
+
+
+def uncertainty_km(rows: Rows, decision: Decision, weights: Mapping[str, float]) -> Array:
+    """For each estimate."""
+    km = np.exp(linear(uncertainty_features(rows, decision), weights).astype(float))
+    return km.clip(rows["radius"][decision.estimate], MISS_KM)
