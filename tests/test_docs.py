@@ -14,7 +14,7 @@ from topolocate.cli import cli
 from topolocate.tasks.workspace import read_config
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, *languages):
@@ -65,6 +65,12 @@ def test_commands_too_long_to_run_use_real_flags():
         name, *words = shlex.split(line, comments=True)
         known = {flag for p in cli.commands[name].params for flag in (*p.opts, *p.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= known, line
+
+
+def test_the_position_on_the_weights_is_the_same_everywhere():
+    files = ("docs/credits.md", "models/data/NOTICE.txt", "pyproject.toml", "lite/pyproject.toml")
+    texts = [" ".join((ROOT / file).read_text().replace("#", "").split()) for file in files]
+    assert len({re.search("The weights are offered.*?trained them", t)[0] for t in texts}) == 1
 
 
 def test_links_lead_somewhere():
