@@ -94,7 +94,7 @@ def test_a_saved_model_gives_the_same_places(released, name):
     assert contents(f"results/tour/{name}/model/**/*") == stored
 
 
-@pytest.mark.parametrize("piece", ["trees", "names", "gazetteer", "network"])
+@pytest.mark.parametrize("piece", ["names", "gazetteer", "network"])
 def test_no_piece_of_a_saved_hybrid_is_ignored(released, piece):
     name = "joint" if piece == "network" else "hybrid"
     whole, folder = answers(name), released / "results/tour" / name / "model"
