@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from topolocate.flows.wikipedia import wikipedia_parts
 from topolocate.schemas.errors import InputError
+from topolocate.tasks.corpora.split import whole_test, without_copies
 from topolocate.tasks.engine.step import Job
 from topolocate.tasks.evaluation.evaluate import evaluate
-from topolocate.tasks.evaluation.split import whole_test, without_copies
 from topolocate.tasks.families.family import Corpus, Experiment, NetworkRecipe, Part, Pieces, Trial
 from topolocate.tasks.families.table import predict
 

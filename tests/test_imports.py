@@ -12,6 +12,9 @@ from samples import records
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["topolocate", "flows", "tasks", "models", "schemas"]
+#: Each may import only those before it.
+TASKS = ["io", "engine", "corpora", "rasters", "wikipedia", "gazetteers", "downloads", "annotation"]
+TASKS += ["network", "families", "reports", "resolve", "evaluation", "workspace"]
 
 
 def imports(layer):
@@ -69,3 +72,13 @@ def test_no_two_classes_share_a_name():
         if isinstance(node, ast.ClassDef)
     )
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_folders_of_tasks_import_one_way():
+    """A new folder takes its place in TASKS, after all that it imports."""
+    backwards = []
+    for path, module in imports("tasks"):
+        own = path.relative_to(ROOT / "tasks").with_suffix("").parts[0]
+        if module[:2] == ["topolocate", "tasks"] and TASKS.index(module[2]) > TASKS.index(own):
+            backwards.append(f"{path.relative_to(ROOT)} imports {'.'.join(module)}")
+    assert backwards == []

@@ -38,7 +38,12 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*workspace_commands.COMMANDS, *text_commands.COMMANDS, geocode_command.geocode, review],
+    commands=[
+        *workspace_commands.COMMANDS,
+        *text_commands.COMMANDS,
+        geocode_command.geocode,
+        review,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)

@@ -12,6 +12,7 @@ import numpy as np
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.schemas.records import Document, Prediction
 from topolocate.schemas.tables import PREDICTIONS
+from topolocate.tasks.corpora.split import has_own_split
 from topolocate.tasks.engine.step import step
 from topolocate.tasks.evaluation.scoring import (
     LABEL_NOTES,
@@ -21,7 +22,6 @@ from topolocate.tasks.evaluation.scoring import (
     scored_rows,
     span_errors,
 )
-from topolocate.tasks.evaluation.split import has_own_split
 from topolocate.tasks.io.store import (
     Row,
     read_documents,

@@ -42,7 +42,7 @@ class Part:
         self, label: str, fold: int, folds: int, salt: str = "", spans: bool = False
     ) -> tuple["Part", "Part"]:
         """The training part and the test part of one fold. With `spans`, they need no points."""
-        from topolocate.tasks.evaluation.split import split_corpus
+        from topolocate.tasks.corpora.split import split_corpus
 
         job = split_corpus.job(
             f"{label} fold {fold}" if folds > 1 else label,
