@@ -1,6 +1,7 @@
 """Maps for readers: points with their headlines, or areas shaded by a count.
 
-Such a page is published, so of the user's input it holds the kept columns and nothing else.
+Such a page is published, so of the user's input it holds the kept columns and nothing else. Its
+neighbouring places come from the embedded gazetteer alone, since a user's own may be private.
 """
 
 import re
@@ -62,9 +63,7 @@ def _cut(value: str) -> str:
     return value if len(value) <= _LONGEST else value[: _LONGEST - 1] + "…"
 
 
-def write_points(
-    rows: Iterable[Row], kept: Sequence[str], target: BinaryIO, gazetteer: Gazetteer
-) -> None:
+def write_points(rows: Iterable[Row], kept: Sequence[str], target: BinaryIO) -> None:
     """A point for each row that has one. `kept` names the user's columns among the rows'."""
     spots, unplaced = [], 0
     columns: dict[str, list[str]] = {name: [] for name in kept}
@@ -88,7 +87,7 @@ def write_points(
     }
     columns = {name: list(map(_cut, values)) for name, values in columns.items()}
     data |= {part: columns.pop(parts.get(part, ""), None) for part in ("headline", "date")}
-    around = surroundings({(lat, lon) for lat, lon, *_ in spots}, gazetteer)
+    around = surroundings({(lat, lon) for lat, lon, *_ in spots}, Gazetteer.open())
     around["outlines"] = outlines(spot[-1] for spot in spots)
     data["others"] = list(columns.items())
     write_page("points.html", target, data=data, around=around)
@@ -111,9 +110,12 @@ def write_counts(
     by: str,
     target: BinaryIO,
     gazetteer: Gazetteer,
-    shapes: Sequence[tuple[str, Mapping[str, Any]]] | None = None,
+    shapes: Sequence[tuple[str, Mapping[str, Any]]] = (),
 ) -> None:
-    """Shade each row's area. `shapes` gives their names and geometries, if they are the user's."""
+    """Shade each row's area.
+
+    `shapes` are the user's own areas, by name and geometry: one for each row, then the uncounted.
+    """
     areas = []
     for number, row in enumerate(rows):
         place = None if shapes else gazetteer.place(row["place_id"] or "")
@@ -125,7 +127,8 @@ def write_counts(
         areas.append(area)
     # From nearer than a state, the towns and the finer coast tell the reader where they are.
     close = {(a["lat"], a["lon"]) for a in areas} if by in ("admin2", "place", "area") else set()
-    around = surroundings(close, gazetteer)
+    around = surroundings(close, Gazetteer.open())
     around["outlines"] = outlines(area["id"] for area in areas if by != "place")
-    data = {"areas": areas, "noun": _NOUNS.get(by, by), "shaded": by != "place"}
+    data: dict[str, Any] = {"areas": areas, "noun": _NOUNS.get(by, by), "shaded": by != "place"}
+    data["empty"] = [rings for _, shape in shapes[len(areas) :] if (rings := list(_rings(shape)))]
     write_page("counts.html", target, data=data, around=around)

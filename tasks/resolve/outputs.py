@@ -20,10 +20,11 @@ _DEFAULTS = AnswerSettings()
 def _write_map(table: Table, target: BinaryIO, gazetteer: Gazetteer, by: str) -> None:
     rows = chain.from_iterable(table.groups)
     if by in ("document", "location"):
-        write_points(rows, table.kept, target, gazetteer)
+        write_points(rows, table.kept, target)
     elif by == "area" and (polygons := table.polygons):
         outlines = polygons.outlines()
-        shapes = [(polygons.names[at], outlines[at]) for at in table.counted]
+        order = dict.fromkeys([*table.counted, *range(len(polygons))])
+        shapes = [(polygons.names[at], outlines[at]) for at in order]
         write_counts(rows, by, target, gazetteer, shapes)
     else:
         write_counts(rows, by, target, gazetteer)

@@ -15,7 +15,7 @@ from topolocate.tasks.resolve.corrections import Corrections
 #: With the answer itself, one for each of the keys 1 to 9.
 _ALTERNATIVES = 8
 #: So many of them get neighbours on the map.
-_RUNNERS_UP = 3
+_RUNNERS_UP = 2
 
 
 class _Table(dict[Hashable, int]):

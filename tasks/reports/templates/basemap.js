@@ -132,7 +132,7 @@ const basemap = (() => {
     const write = (name, x, y, offsets) => {
       const half = pen.measureText(name).width / 2;
       for (const [right, down] of offsets) {
-        const [cx, cy] = [x + right * (half + (Math.abs(right) > 1 ? 0 : 5)), y + down];
+        const [cx, cy] = [x + right * (half + 5), y + down];
         if (!free([cx - half, cy - 6, cx + half, cy + 6])) continue;
         taken.push([cx - half - 8, cy - 10, cx + half + 8, cy + 10]);
         pen.strokeText(name, cx, cy);
@@ -155,8 +155,10 @@ const basemap = (() => {
         const [x, y] = map.pixel(place), close = (other, pixels) => Math.hypot(other.x - x, other.y - y) < pixels;
         if (!map.sees(x, y) || named.some((other) => close(other, other.place.title === place.title ? 60 : 14))) continue;
         if (map.markers.some((marker) => marker.pin?.name && close(marker, 6))) continue; // it has its name
+        if (!free([x - 2, y - 2, x + 2, y + 2]) && !map.markers.some((marker) => close(marker, marker.radius + 3))) continue;
         if (!write(place.title, x, y, [[0, -10], [1, 0], [-1, 0], [0, 11], [0, -19], [0, 20]])) continue;
         pen.fillRect(x - 1.5, y - 1.5, 3, 3);
+        taken.push([x - 3, y - 3, x + 3, y + 3]);
         named.push({ x, y, place });
       }
     }

@@ -16,10 +16,11 @@ class WorldMap {
 
   /**
    * `label(points)` gives a marker's lines of text, `pick(points, marker)` takes a click on it, and `miss(place)` any other.
-   * `rim` is the colour around a marker. Unless the map is the `whole` page, the wheel zooms it only after a click.
+   * `rim` is the colour around a marker, and a `counted` one shows its weight.
+   * Unless the map is the `whole` page, the wheel zooms it only after a click.
    */
-  constructor(container, { label, pick, miss, spacing = 21, rim = "card", whole = false }) {
-    Object.assign(this, { container, label, pick, miss, spacing, rim });
+  constructor(container, { label, pick, miss, spacing = 21, rim = "card", whole = false, counted = false }) {
+    Object.assign(this, { container, label, pick, miss, spacing, rim, counted });
     const keys = "Arrow keys pan, + and − zoom, N and P go to the next and previous marker, Enter picks.";
     const frame = element("div", { className: "frame", role: "application", ariaLabel: `${container.dataset.label}. ${keys}` });
     [this.ground, this.canvas] = [element("canvas"), element("canvas")];
@@ -86,6 +87,7 @@ class WorldMap {
     const box = { west: min.x * scale - 180, east: max.x * scale - 180, south: 180 - max.y * scale, north: 180 - min.y * scale };
     Object.assign(this, { level, scale, box, middle: (box.west + box.east) / 2, width: Math.round(max.x - min.x) || 1, height: Math.round(max.y - min.y) || 1 });
     this.point(null);
+    this.say([]);
     this.offered?.remove();
     this.frame ??= requestAnimationFrame(() => this.draw());
   }
@@ -122,7 +124,7 @@ class WorldMap {
       nearest.weight += point.weight;
       nearest.tones.set(point.tone, (nearest.tones.get(point.tone) ?? 0) + point.weight);
     }
-    for (const marker of markers) marker.radius = Math.min(spacing / 4 + (spacing / 28) * Math.log2(marker.weight), spacing / 2);
+    for (const marker of markers) marker.radius = this.counted && marker.weight < 2 ? 6 : Math.min(spacing / 4 + (spacing / 28) * Math.log2(marker.weight), spacing / 2);
     return markers;
   }
 
@@ -161,7 +163,7 @@ class WorldMap {
     this.markers = [...pins, ...markers];
     const taken = this.markers.map(({ x, y, radius }) => [x - radius, y - radius, x + radius, y + radius]);
     for (const { x, y, pin } of pins) if (pin.name) taken.push([x - 4 * pin.name.length, y - 28, x + 4 * pin.name.length, y - 12]);
-    taken.push([this.width - 50, 0, this.width, 120], [0, 0, 170, 42], [0, this.height - 30, 110, this.height]); // the controls
+    taken.push([this.width - 50, 0, this.width, 120], [0, 0, 170, 42], [0, this.height - 30, 110, this.height], [this.width - 160, this.height - 32, this.width, this.height - 14]); // the controls
     this.named = this.tiles.showing ? [] : basemap.names(pen, this, taken);
 
     for (const { from, to, tone, width: lineWidth, opacity } of this.lines) {
@@ -184,6 +186,9 @@ class WorldMap {
       const slices = [...tones].map(([tone, part]) => [tone, Math.max(part / weight, 0.2)]);
       const whole = slices.reduce((sum, [, part]) => sum + part, 0);
       slices.reduce((from, [tone, part]) => (disc(x, y, radius, tone, from, part / whole), from + part / whole), 0);
+      if (!this.counted || weight < 2) continue;
+      Object.assign(pen, { fillStyle: paper, font: "600 11px system-ui, sans-serif", textAlign: "center" });
+      pen.fillText(weight < 1000 ? weight : `${Math.floor(weight / 1000)}k`, x, y + 0.5);
     }
 
     Object.assign(pen, { globalAlpha: 1, font: "600 12px system-ui, sans-serif", textAlign: "center" });

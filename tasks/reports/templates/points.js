@@ -2,7 +2,7 @@
 "use strict";
 
 (() => {
-  const RELATIONS = { near: "near ", offset: "some way from ", between: "on the way from ", in: "in " };
+  const RELATIONS = { near: "near ", offset: "some way from ", between: "some way from ", in: "in " };
   const items = data.spots.map(([lat, lon, name, relation, km, id], i) => {
     const place = name && relation !== "coordinates" ? (RELATIONS[relation] ?? "") + name : degrees(lat, lon);
     const others = data.others.filter(([, values]) => values[i]).map(([column, values]) => `${column}: ${values[i]}`);
@@ -25,7 +25,7 @@
   }
 
   function pick(item, move) {
-    const area = { ...areaOf({ ...item, radius: item.km }, "right") };
+    const area = areaOf({ ...item, radius: item.km }, "right");
     Object.assign(map, { pins: [{ ...item, tone: "right", name: item.place.split(",")[0], label: [item.place, item.headline] }], areas: [{ ...area, doubt: !area.rings }] });
     if (move) map.fit(cornersOf(area), 0, 0.2);
     else map.show();
@@ -36,10 +36,10 @@
     const title = item.headline || (live(item.link) ? item.link : item.place);
     const head = live(item.link) ? element("a", { href: item.link, target: "_blank", rel: "noopener noreferrer" }, title) : title;
     const where = element("button", { className: "link", title: "Show on the map" }, item.place);
-    const facts = joined(item.km && `within ${kilometres(item.km)} km`, item.date);
+    const facts = item.km && `within ${item.km < 1 ? `${Math.ceil(item.km * 20) * 50} m` : `${WHOLE.format(Math.ceil(item.km))} km`}`;
     const rest = joined(...item.others, !live(item.link) && item.link);
     const onclick = ({ target }) => target.closest("a") || pick(item, true);
-    return element("li", { onclick }, title !== item.place && element("h3", { dir: "auto" }, head), element("small", {}, where, facts && ` · ${facts}`), rest && element("small", { dir: "auto" }, rest));
+    return element("li", { onclick }, title !== item.place && element("h3", { dir: "auto" }, head), element("small", {}, where, facts && ` · ${facts}`, item.date && " · ", item.date && element("time", {}, item.date)), rest && element("small", { dir: "auto" }, rest));
   }
 
   function update(move = true) {
@@ -57,9 +57,9 @@
     Object.assign(byId("only"), { hidden: !only, textContent: only ? `${only.label} ✕` : "" });
   }
 
-  const map = new WorldMap(byId("map"), { label, pick: pickPoints, spacing: 26, whole: alone });
+  const map = new WorldMap(byId("map"), { label, pick: pickPoints, spacing: 32, counted: true, whole: alone });
   const unplaced = data.unplaced && element("span", {}, `${WHOLE.format(data.unplaced)} more had no place`);
-  byId("key").append(element("span", {}, element("i", { className: "right" }), "a larger point holds more"), element("span", {}, element("i", { className: "right ring" }), "the true spot is most likely within this"), unplaced || "");
+  byId("key").append(element("span", {}, element("i", { className: "right" }), "a place, or how many items are near it"), element("span", {}, element("i", { className: "right ring" }), "the true spot is most likely within this"), unplaced || "");
   for (const input of document.querySelectorAll(".controls input")) input.oninput = () => ((only = null), update());
   byId("only").onclick = () => ((only = null), update());
   update();

@@ -2,16 +2,18 @@
 "use strict";
 
 (() => {
-  const source = byId("data").textContent, data = JSON.parse(source);
+  const data = embedded("data");
   const CONTENDER = 0.1; // an alternative this likely is brought into sight with the answer
   const CHOICES = 4; // more would push the other means of correcting out of sight
   const NEARBY_KM = 10; // an alternative this near may be the same place as the answer
   const model = new Toponyms(data), toponyms = model.all;
 
+  /** Pages of the same texts and corrections share their changes. */
   function browserStore() {
+    const identity = JSON.stringify([model.documents.map(({ id, hash }) => id + hash), data.corrections]);
     let digest = 0;
-    for (let i = 0; i < source.length; i++) digest = (Math.imul(digest, 31) + source.charCodeAt(i)) | 0;
-    return new BrowserStore(data.corrections, `topolocate ${source.length} ${digest}`);
+    for (let i = 0; i < identity.length; i++) digest = (Math.imul(digest, 31) + identity.charCodeAt(i)) | 0;
+    return new BrowserStore(data.corrections, `topolocate ${identity.length} ${digest}`);
   }
   const take = (reply) => (model.absorb(reply.answers, reply), surroundings.read().add(reply.surroundings));
   const server = data.served && new ServerStore(data.corrections, data.served.version, take);

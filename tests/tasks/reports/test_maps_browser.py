@@ -5,14 +5,16 @@ import json
 import struct
 import threading
 import zlib
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from browsing import HOSTILE, MAP, opened, pixel
 from pages import review
 
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.schemas.records import Document, Prediction, Toponym
+from topolocate.schemas.records import Alternative, Document, Prediction, Toponym
 from topolocate.tasks.resolve.entries import entries
 
 TOWNS = [
@@ -29,7 +31,9 @@ def answered(*names):
     ]
 
 
-def test_30_km_around_a_small_town_has_other_named_places_and_a_scale(browser, tmp_path):
+@pytest.mark.parametrize("many", [200, 0], ids=["a small page", "a large page"])
+def test_30_km_around_a_small_town_has_other_named_places(browser, tmp_path, monkeypatch, many):
+    monkeypatch.setattr("topolocate.tasks.reports.geography._MANY", many)
     results = answered(*TOWNS)
     with opened(browser, review(tmp_path, results)) as page:
         for number, (_, [town]) in enumerate(results):
@@ -191,3 +195,22 @@ def test_counts_are_shaded_with_a_legend(browser, command, stories, by):
         assert len(set(fills)) == len(set(counts)) == page.locator("#key i").count()
         page.locator("#items .row").first.tap()
         assert f"{counts[0]} document" in page.inner_text(".tip")
+
+
+def test_a_readers_map_does_not_show_the_users_own_places_nearby(command, stories):
+    (stories.parent / "gazetteers").mkdir()
+    (stories.parent / "gazetteers/own.csv").write_text("name,lat,lon\nSafehouse,-1.284,36.817\n")
+    arguments = "resolve", stories, "-w", stories.parent, "--format", "html"
+    assert "Safehouse" in command(*arguments).stdout
+    assert "Safehouse" not in command(*arguments, "--by", "document").stdout
+
+
+def test_a_page_of_500_toponyms_all_over_the_world_is_under_2_mb(tmp_path):
+    gazetteer = Gazetteer.open()
+    places = gazetteer.places(np.random.default_rng(0).integers(len(gazetteer), size=(4500,)))
+    results = []
+    for first, *others in zip(*[iter(places)] * 9, strict=True):
+        answer = Prediction.of("d", Toponym(0, 4, "word"), first, 0.5)
+        alternatives = tuple(Alternative(p.name, p.lat, p.lon, 0.05, p) for p in others)
+        results.append((Document("d", "word " * 50), [replace(answer, alternatives=alternatives)]))
+    assert review(tmp_path, results).stat().st_size < 2_000_000
