@@ -1,4 +1,4 @@
-"""The manual's pages for jobs give what they say. test_docs.py runs their other examples."""
+"""The guides give what they say. test_docs.py runs their other examples."""
 
 import csv
 import json
@@ -11,11 +11,12 @@ import pytest
 
 import topolocate
 
-DOCS = Path(__file__).parents[1] / "docs"
+GUIDES = Path(__file__).parents[1] / "docs" / "guides.md"
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.M | re.S)
+def blocks(heading, language):
+    (guide,) = (part for part in GUIDES.read_text().split("\n## ") if part.startswith(heading))
+    return re.findall(rf"^```{language}\n(.*?)^```", guide, re.M | re.S)
 
 
 def rows(path):
@@ -28,8 +29,8 @@ def follow(command, tmp_path, monkeypatch):
     topolocate.init(tmp_path)
     monkeypatch.chdir(tmp_path)
 
-    def run(page):
-        for code in blocks(page, "sh"):
+    def run(heading):
+        for code in blocks(heading, "sh"):
             result = command(*shlex.split(code.replace("\\\n", ""))[1:])
             assert result.exit_code == 0, result.stderr
 
@@ -37,7 +38,7 @@ def follow(command, tmp_path, monkeypatch):
 
 
 def test_stories_are_mapped_by_their_focus(follow):
-    follow("map-stories.md")
+    follow("Map a sheet")
     stories = [f["properties"] for f in json.loads(Path("stories.geojson").read_text())["features"]]
     assert [(s["doc_id"], s["country"]) for s in stories] == [
         ("s1", "KE"),
@@ -49,8 +50,8 @@ def test_stories_are_mapped_by_their_focus(follow):
 
 
 def test_letters_stay_in_their_region_and_are_corrected(follow):
-    Path("corrections.csv").write_text(blocks("correct-letters.md", "text")[0])
-    follow("correct-letters.md")
+    Path("corrections.csv").write_text(blocks("Geocode a region's letters", "text")[0])
+    follow("Geocode a region's letters")
     places = {row["text"]: row for row in rows("places.csv")}
     for name in ("Salem", "Bristol", "Quarles Mill"):
         assert (places[name]["admin1_code"], places[name]["year"]) == ("US-VA", "1862")
@@ -58,9 +59,9 @@ def test_letters_stay_in_their_region_and_are_corrected(follow):
 
 
 def test_the_inbox_counts_a_feed_as_the_command_does(follow, command):
-    follow("count-feed.md")
+    follow("Keep a feed")
     Path("feed/inbox/reports").mkdir(parents=True)
-    settings = blocks("count-feed.md", "toml")[0]
+    settings = blocks("Keep a feed", "toml")[0]
     Path("feed/topolocate.toml").write_text(f"{settings}\n[run]\nsettle_seconds = 0\n")
 
     def madurai(after):
@@ -72,3 +73,29 @@ def test_the_inbox_counts_a_feed_as_the_command_does(follow, command):
     assert first == rows("districts.csv")[0]
     assert (first["admin2"], first["documents"]) == ("Madurai", "2")
     assert madurai("tuesday")["documents"] == "4"
+
+
+def test_events_get_the_codes_of_their_districts(follow):
+    follow("Count events")
+    assert [row["pcode"] for row in rows("events.csv")] == ["DEMO01", "DEMO01", "DEMO02", ""]
+    counts = {row["pcode"]: row["documents"] for row in rows("counts.csv")}
+    assert counts == {"DEMO01": "2", "DEMO02": "1"}
+
+
+def test_specimens_are_georeferenced(follow):
+    follow("Georeference specimens")
+    *found, blank = rows("georeferences.csv")
+    assert [row["occurrenceID"] for row in found] == ["demo:1", "demo:2", "demo:3", "demo:4"]
+    points = [(float(row["decimalLatitude"]), float(row["decimalLongitude"])) for row in found]
+    expected = [(40.046, -105.311), (10.725, -85.438), (-20.39, -43.51), (31.914, -109.141)]
+    assert points == [pytest.approx(point, abs=0.1) for point in expected]
+    assert found[2]["georeferenceRemarks"].startswith("No finer place was found")
+    assert int(found[3]["coordinateUncertaintyInMeters"]) < 100
+    assert (blank["decimalLatitude"], blank["scientificName"]) == ("", "Rana sp.")
+
+
+def test_a_column_is_cleaned_row_for_row(follow):
+    follow("Clean a column")
+    assert [(row["doc_id"], row["country"]) for row in rows("members.csv")] == list(
+        zip("1234567", ["US", "US", "", "BR", "", "", "ZM"], strict=True)
+    )

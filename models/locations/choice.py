@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import ranges
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, great_circle_km, to_vectors
 from topolocate.models.hybrid.forest import Forest
 from topolocate.models.locations.linear import DATA
 from topolocate.models.locations.readings import ADMIN1, COUNTRY, TOWN, Query, Readings
-from topolocate.models.locations.spans import Arrays, ranges
+from topolocate.models.locations.spans import Arrays
 from topolocate.models.text.tokens import Ints
 
 #: Columns that say where a reading is, and are no features.

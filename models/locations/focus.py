@@ -1,14 +1,13 @@
 """A document's focus: the location that it is about.
 
-The candidates are its locations, and the countries and first divisions around them, since a story
-on many towns may be about a country that it never names. A log-linear model scores each by its
-own mentions and by those around it. The likeliest country is chosen first, and then the likeliest
-candidate in it.
+One log-linear model chooses the country, by all its mentions. Another chooses inside it, among the
+text's locations and the areas around them, since a story on many towns may be about a country
+that it never names.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -41,6 +40,7 @@ class Candidate:
     mentions: int = 0
     rank: int = 0  # of its first mention
     features: Features = field(default_factory=dict)
+    of_country: Features = field(default_factory=dict)
 
     @property
     def country(self) -> Hashable:
@@ -75,11 +75,9 @@ def _bare(answer: Prediction) -> Location:
     return location
 
 
-def _named(text: str, locations: Sequence[Location]) -> list[Candidate]:
-    placed = [location for location in locations if location.lat is not None]
-    filed = dateline(text, placed)
+def _named(placed: Sequence[Location]) -> list[Candidate]:
     found: dict[Hashable, Candidate] = {}
-    for rank, location in enumerate([one for one in placed if one is not filed] or placed):
+    for rank, location in enumerate(placed):
         kind = location.place and level(location.place)
         candidate = found.setdefault((point(location), kind), Candidate(location, rank=rank))
         if (location.site or 0) > (candidate.location.site or 0):
@@ -112,17 +110,13 @@ def _unnamed(
     return [Candidate(_bare(area), rank=len(named)) for area in areas[:_MOST_CANDIDATES]]
 
 
-def _describe(candidate: Candidate, named: Sequence[Candidate], spoken: float) -> Features:
-    """`spoken` is the weight of the demonyms of its country."""
+def _describe(candidate: Candidate, named: Sequence[Candidate]) -> Features:
+    """`named` are those of its country."""
     location, place = candidate.location, candidate.location.place
     sort = level(place) if place else "site"
     size = sort if sort in LARGE else "local"
-    home, close, above, below = [0.0, 0.0], 0.0, 0.0, []
+    close, above, below = 0.0, 0.0, []
     for other in named:
-        if other.country == candidate.country:
-            home = [home[0] + other.site, home[1] + other.early]
-        elif sort != "stateless":
-            continue
         if other is candidate or not (theirs := other.location.place):
             continue
         if place and holds(place, theirs):
@@ -139,8 +133,6 @@ def _describe(candidate: Candidate, named: Sequence[Candidate], spoken: float) -
         if best and km_between(point(best.location), point(other.location)) > _FAR_KM
         and other.location.place and level(other.location.place) not in LARGE
     )  # fmt: skip
-    total_site = sum(other.site for other in named) + 1e-3
-    total_early = sum(other.early for other in named) + 1e-3
     return {
         sort: 1.0,
         f"as {location.relation} {size}": 1.0,
@@ -160,40 +152,76 @@ def _describe(candidate: Candidate, named: Sequence[Candidate], spoken: float) -
         "contradicted": float(location.contradicted),
         "close": math.log1p(close),
         "above": math.log1p(above),
-        "country's sites": math.log(home[0] / total_site + 0.05),
-        "country's early": math.log(home[1] / total_early + 0.05),
-        "country's demonyms": math.log1p(spoken),
     }
+
+
+def _countries(
+    mentions: Sequence[Prediction], named: Sequence[Candidate]
+) -> dict[Hashable, Features]:
+    by_country: dict[Hashable, list[tuple[int, Prediction]]] = defaultdict(list)
+    for rank, answer in enumerate(mentions):
+        by_country[answer.country or answer.place_id].append((rank, answer))
+    found = {}
+    for country, own in by_country.items():
+        theirs = [candidate for candidate in named if candidate.country == country]
+        early = sum(_early(a.start) * _sure(a) / math.sqrt(1 + rank) for rank, a in own)
+        site = max((candidate.location.site or 0 for candidate in theirs), default=0)
+        found[country] = {
+            "first": float(own[0][0] == 0),
+            "rank": math.log1p(own[0][0]),
+            "early": math.log(early + 0.01),
+            "mentions": math.log(len(own)),
+            "confidence": logit(max(_sure(answer) for _, answer in own)),
+            "stateless": float(is_stateless(own[0][1])),
+            "demonyms only": float(not theirs),
+            "stateless demonyms": float(is_stateless(own[0][1]) and not theirs),
+            "continent": float(own[0][1].feature == "CONT"),
+            # In a long text, many things take place.
+            "site": logit(site) / math.sqrt(len(mentions)) if theirs else 0.0,
+            "sites": math.log1p(sum(candidate.site for candidate in theirs)),
+        }
+    return found
 
 
 def candidates(
     text: str, answers: Sequence[Prediction], locations: Sequence[Location], around: Around
 ) -> list[Candidate]:
     demonyms = [a for a in answers if a.mention == "demonym" and is_known(a)]
-    spoken: dict[Hashable, float] = defaultdict(float)
-    for answer in demonyms:
-        spoken[answer.country or answer.place_id] += _early(answer.start) * _sure(answer)
-    named = _named(text, locations)
+    placed = [location for location in locations if location.lat is not None]
+    filed = dateline(text, placed)
+    placed = [one for one in placed if one is not filed] or ([] if demonyms else placed)
+    named = _named(placed)
+    parts = [part for one in placed for part in one.parts or [one.place] if part and is_known(part)]
+    countries = _countries(sorted([*parts, *demonyms], key=lambda answer: answer.start), named)
     found = named + _unnamed(named, demonyms, around)
     for candidate in found:
-        candidate.features = _describe(candidate, named, spoken[candidate.country])
+        country = candidate.country
+        candidate.features = _describe(candidate, [c for c in named if c.country == country])
+        candidate.of_country = countries.get(country, {})
     return found
+
+
+def _softmax(model: str, options: Mapping[Hashable, Features]) -> dict[Hashable, float]:
+    scores = {key: score(model, features) for key, features in options.items()}
+    highest = max(scores.values(), default=0)
+    odds = {key: math.exp(value - highest) for key, value in scores.items()}
+    total = sum(odds.values())
+    return {key: value / total for key, value in odds.items()}
 
 
 def ranked(found: Sequence[Candidate], top: int) -> list[tuple[Location, Features]]:
     """The best, and then its alternatives, each with the features of its confidence."""
-    scores = [score("focus", candidate.features) for candidate in found]
-    highest = max(scores, default=0)
-    odds = [math.exp(value - highest) for value in scores]
-    shares = [(c.location, value / sum(odds)) for c, value in zip(found, odds, strict=True)]
-    countries: dict[Hashable, float] = defaultdict(float)
-    for candidate, value in zip(found, odds, strict=True):
-        countries[candidate.country] += value
-    order = sorted(range(len(found)), key=lambda at: -odds[at])
+    countries = _softmax("focus country", {c.country: c.of_country for c in found})
+    shares: dict[Hashable, float] = {}
+    for country, share in countries.items():
+        own = {at: c.features for at, c in enumerate(found) if c.country == country}
+        shares |= {at: share * inside for at, inside in _softmax("focus", own).items()}
+    order = sorted(range(len(found)), key=lambda at: -shares[at])
     if order:
         best = max(order, key=lambda at: countries[found[at].country])
         order = [best, *(at for at in order if at != best)]
-    return [(shares[at][0], _confidence_features(shares[at][0], shares)) for at in order[:top]]
+    pairs = [(found[at].location, shares[at]) for at in order]
+    return [(location, _confidence_features(location, pairs)) for location, _ in pairs[:top]]
 
 
 def _confidence_features(location: Location, shares: Sequence[tuple[Location, float]]) -> Features:

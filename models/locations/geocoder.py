@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from topolocate.models.arrays import ranges
+from topolocate.models.gazetteer.index import WRITTEN
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import Floats
 from topolocate.models.locations import choice
@@ -16,7 +18,7 @@ from topolocate.models.locations.linear import Features, logit, score, sigmoid
 from topolocate.models.locations.location import Location, Relation, level
 from topolocate.models.locations.parser import WELL_KNOWN
 from topolocate.models.locations.readings import ADMIN1, COUNTRY, TOWN, Query, Readings, read
-from topolocate.models.locations.spans import COMMON, ranges
+from topolocate.models.locations.spans import COMMON
 from topolocate.models.locations.spots import CONTRADICTED, put_coordinates, put_spot
 from topolocate.models.text.tokens import Ints
 from topolocate.schemas.records import Alternative, Prediction, Toponym
@@ -49,7 +51,7 @@ def prepare(
 def scored_readings(queries: Sequence[Query], gazetteer: Gazetteer) -> Scored:
     readings, pairs, _ = prepare(queries, gazetteer)
     c = readings.columns
-    gain = choice.preference(c, queries)
+    gain = c["gain"] = choice.preference(c, queries)
     odds = choice.log_odds(choice.forest("right"), c) + gain
     choice.add_rivals(c, pairs, odds)
     best = choice.log_odds(choice.forest("best"), c) + gain / 2
@@ -59,8 +61,13 @@ def scored_readings(queries: Sequence[Query], gazetteer: Gazetteer) -> Scored:
 def _winners(scored: Scored) -> Ints:
     c = scored.readings.columns
     least = np.where(c["small"] >= COMMON, _IS_PLACE_IF_COMMON, _IS_PLACE)
+    # There is an Earth in Texas, but the word alone does not mean it.
+    obscure = (c["population"] < WELL_KNOWN / 2) | (c["variant"] != WRITTEN)
+    vouched = (c["above"] + c["close"] >= _IS_PART) | (c["gain"] >= 1) | (c["offset"] >= 0)
+    word = (c["small"] >= COMMON + 2) & (c["words"] == 1) & (c["level"] > COUNTRY)
+    code = c["upper"] & (c["letters"] < 4)
     order = np.lexsort((-scored.best, c["text"]))
-    order = order[(c["is place"] >= least)[order]]
+    order = order[((c["is place"] >= least) & ~(word & obscure & ~vouched & ~code))[order]]
     return order[np.diff(c["text"][order], prepend=-1) != 0]
 
 
@@ -69,7 +76,7 @@ def _contradicted(scored: Scored, i: Ints, j: Ints, agree: np.ndarray) -> np.nda
     c = scored.readings.columns
     fits = np.bincount(c["span"][j], agree, c["span"].max(initial=0) + 1)[c["span"][j]] > 0
     large = (c["level"] == COUNTRY) | (c["population"] >= WELL_KNOWN)
-    known = large & (c["level"] <= TOWN) & (c["share"] >= 0.8) & (c["beside"] == 0)
+    known = large & (c["level"] <= TOWN) & (c["share"] >= 0.25) & (c["beside"] == 0)
     known &= (c["edits"] == 0) & (c["letters"] > 3) & (c["longer"] <= -30) & ~c["past"]
     known &= (c["small"] < COMMON) & ~c["under way"] & ~c["under near"] & (c["offset"] < 0)
     texts, size = c["text"][j], len(scored.readings.strings.cased)
@@ -92,14 +99,18 @@ def described(
     _, at = ranges(pairs.starts[winners], (ends - pairs.starts)[winners])
     i, j, agree, km = pairs.i[at], pairs.j[at], pairs.agree[at], pairs.km[at]
     contradicted = _contradicted(scored, i, j, agree | ~pairs.apart[at])
-    parts = j[(i == j) | (agree & pairs.apart[at] & (scored.right[j] >= _IS_PART))]
-    explained = readings.numeric.copy()
+    likely = (scored.right[j] >= _IS_PART) | (pairs.above[at] & (c["edits"][j] == 0))
+    parts = j[(i == j) | (agree & pairs.apart[at] & likely)]
+    explained = np.zeros(len(tokens), bool)
     explained[ranges(c["first"][parts], (c["last"] - c["first"] + 1)[parts])[1]] = True
     unread = strings.content & ~explained & ~strings.has_role("near")
     names = np.concatenate([[0], np.cumsum(unread & (strings.written | strings.proper))])
     text = c["text"][winners]
     # A finer name stands before its town, and anywhere beside a division.
     until = np.where(c["level"][winners] < TOWN, tokens.bounds[text + 1], c["first"][winners])
+
+    street, number = (np.bincount(tokens.text, strings.has_role(r)) for r in ("street", "number"))
+    numbered, large = street * number > 0, c["population"][winners] >= WELL_KNOWN
 
     def each(values: np.ndarray) -> list[float]:
         return list(np.bincount(c["text"][j], values, len(queries))[text].tolist())
@@ -124,7 +135,9 @@ def described(
         return Prediction.of("", span, places[at])
 
     near = km <= c["radius_km"][i] + 15
-    columns = {name: c[name][winners].tolist() for name in ("offset", "under near", "own", "text")}
+    columns = {
+        name: c[name][winners].tolist() for name in ("offset", "under near", "prominence", "text")
+    }
     columns |= {
         "unread": np.bincount(tokens.text, unread, len(queries))[text].tolist(),
         "finer": (names[until] > names[tokens.bounds[text]]).tolist(),
@@ -132,6 +145,7 @@ def described(
         "mass": each(scored.best[j] * (near | pairs.below[at])),
         "total": each(scored.best[j]),
         "right": scored.right[winners].tolist(),
+        "address": (c["has institution"][winners] | (numbered[text] & large)).tolist(),
         **{name: c[name][winners].tolist() for name in _OF_CONFIDENCE},
     }
     for winner, values in zip(winners.tolist(), zip(*columns.values(), strict=True), strict=True):
@@ -145,18 +159,21 @@ def described(
             relation = (
                 "between" if other else "near" if offset and offset.bearing is None else "offset"
             )
-        elif relation == "at" and (v["finer"] or place.start > len(query.text)):
+        elif v["address"] and level(place) == "town":
+            v["unread"] = 0  # the rest is the name of what has this town as its address
+        if relation == "at" and (v["finer"] or place.start > len(query.text)):
             relation = "in"
         if top > 1:
             place = replace(place, alternatives=_alternatives(scored, winner, places))
         location = Location(0, len(query.text), relation, place, (place,), offset, other)
         location.unread, location.contradicted = int(v["unread"]), bool(contradicted[v["text"]])
-        location.qualified = v["parts"] == 2 and not query.context
+        location.qualified = v["parts"] == 2 and not any(query.context)
         put_spot(location, "string")
         features = {name: float(v[name]) for name in _OF_CONFIDENCE}
         features |= {"": 1.0, level(place): 1.0, relation: 1.0, "right": logit(v["right"])}
         features |= {"mass": logit(v["mass"]), "share": logit(v["mass"] / v["total"])}
-        features["unread"] = math.log1p(v["unread"])
+        features |= {"unread": math.log1p(v["unread"]), "all read": float(not v["unread"])}
+        features["prominence"] = math.log1p(v["prominence"])
         yield v["text"], location, features
 
 

@@ -27,7 +27,7 @@ from topolocate.schemas.records import Prediction
 
 _MOST_PARTS = 8
 _NEAR_KM, _BETWEEN_KM = 60, 400
-#: A name is taken to mean one place if that has this many people, and four fifths of all its own.
+#: A town of so many people is not taken for a namesake that the gazetteer lacks.
 WELL_KNOWN = 100_000
 _LEADS = ("article", "town", "of", "side", "division", "terrain", "inside")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+)")
@@ -58,6 +58,8 @@ def _leading(text: str, offsets: Sequence[Offset], start: int, least: int) -> Of
     gap = text[offset.end : start]
     words = normalise(gap).split()
     plain = not any(sign in gap for sign in ",;:\n") and all(ROLE.get(w) in _LEADS for w in words)
+    # "north of the provincial capital, Goma"
+    plain = plain or (0 < len(words) < 5 and ROLE.get(words[-1]) == "town" and "\n" not in gap)
     return offset if plain and (offset.leads or not words) else None
 
 
@@ -143,10 +145,9 @@ def _finest(known: Sequence[Prediction]) -> Prediction:
 
 
 def _lies_elsewhere(name: str, holder: Prediction, gazetteer: Gazetteer) -> bool:
-    """Whether the name is that of one well-known town, and no place of that name is inside."""
+    """Whether the name is that of a well-known town, and no place of that name is inside."""
     places = [match.place for match in gazetteer.exact(name)]
-    people = [place.population for place in places if level(place) == "town"]
-    known = bool(people) and max(people) >= max(WELL_KNOWN, 0.8 * sum(people))
+    known = any(place.population >= WELL_KNOWN and level(place) == "town" for place in places)
     return known and not any(holds(holder, place) for place in places)
 
 
@@ -170,7 +171,7 @@ def _location(
     if not known:
         return location
     location.qualified = len(parts) == 2
-    location.unread = int(len(text) > end - start + 1)
+    location.unread = int(len(text) > end - start + 1 or len(known) < len(parts))
     # "Goma, 1,500 km east of Kinshasa" is Goma.
     own = [a for a in known if anchor and a.end <= anchor.start and level(a) in ("town", "site")]
     relation: Relation = "at"

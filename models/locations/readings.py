@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import ranges
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.gazetteer.matcher import match_names
 from topolocate.models.gazetteer.variants import find_candidates
 from topolocate.models.locations.location import level
-from topolocate.models.locations.spans import COMMON, Arrays, Segments, concatenate, ranges, take
+from topolocate.models.locations.spans import COMMON, Arrays, Segments, concatenate, take
 from topolocate.models.text import tokens as t
 from topolocate.models.text.coordinates import Coordinates, coordinates_in
 from topolocate.models.text.offsets import Offset, offsets_in
-from topolocate.models.text.tokens import Ints
+from topolocate.models.text.tokens import Ints, Tokens
 from topolocate.schemas.records import Area, Place
 
 LEVELS = ("stateless", "country", "admin1", "district", "town", "feature", "site")
@@ -31,7 +32,8 @@ _OTHER_NAME = 3.0  # off the log of a place's prior
 
 class Query(NamedTuple):
     text: str
-    context: tuple[str, ...] = ()  # the names of what it lies in, the smallest first
+    #: The names of what it lies in, ending with its admin1 and its country. Any may be empty.
+    context: tuple[str, ...] = ()
     near: tuple[tuple[Place, float], ...] = ()  # with weights up to 1
     within: Area | None = None
     #: A user's corrections: spans with their places, or with None if they are no place.
@@ -39,7 +41,12 @@ class Query(NamedTuple):
 
     @property
     def whole(self) -> str:
-        return "; ".join([self.text, *self.context])
+        return "; ".join([self.text, *filter(None, self.context)])
+
+    def context_starts(self) -> tuple[int, int]:
+        """Where the admin1 and the country start in the whole."""
+        admin1, country = (len(name) and len(name) + 2 for name in ("", "", *self.context)[-2:])
+        return (end := len(self.whole)) - country - admin1, end - country
 
 
 @dataclass
@@ -49,7 +56,6 @@ class Readings:
     pinned: list[Place]
     offsets: list[Offset]  # the column `offset` is an index into these, or -1
     coordinates: dict[int, Coordinates]
-    numeric: NDArray[np.bool_]  # the tokens of coordinates and offsets
 
 
 def _covered(strings: Segments, spans: Sequence[tuple[int, int, int]]) -> NDArray[np.bool_]:
@@ -89,6 +95,7 @@ def _named(strings: Segments, barred: NDArray[np.bool_], gazetteer: Gazetteer) -
     large = (best.population >= 50_000) | (m.last > m.first)
     proper = _any(strings.content & (strings.small < COMMON + 2), m.first, m.last)
     kept = alone | ((own > 0) & np.where(written, proper | whole | large, whole & (proper | large)))
+    kept |= (own == 0) & whole & strings.written[m.first] & (best.population >= 50_000)  # Anchorage
     kept &= (m.variant == stored.WRITTEN) | (tokens.shape[m.first] >= t.CASELESS) | whole
     m = m.take(kept | m.own)
     entries = gazetteer.entries(m.name)
@@ -97,29 +104,38 @@ def _named(strings: Segments, barred: NDArray[np.bool_], gazetteer: Gazetteer) -
 
     covered = barred.copy()
     covered[ranges(m.first, m.last - m.first + 1)[1]] = True
-    first, last = strings.unknown_names(covered)
     shape = tokens.shape
     codes = (shape == t.UPPER) | ((shape != t.SIGN) & ~strings.cased[tokens.text])
-    codes &= strings.letters & (strings.size > 1) & (strings.size < 4)
+    codes &= strings.letters & (strings.size > 1) & (strings.size < 4) & ~barred
     codes &= np.roll(strings.breaks | (shape == t.NUMBER), -1) | np.roll(strings.breaks, 1)
-    first, last = (np.concatenate([edge, np.flatnonzero(codes)]) for edge in (first, last))
+    first, last = strings.unknown_names(covered)
     free = ~_any(barred, first, last)
     first, last = first[free], last[free]
-    spans = zip(
-        *(a.tolist() for a in (tokens.text[first], tokens.start[first], tokens.end[last])),
-        strict=True,
-    )
-    names = [tokens.texts[text][start:end] for text, start, end in spans]
+    # Respelling is slow, and the unknown words of an organisation's address are seldom places.
+    organisation = np.bincount(tokens.text, strings.has_role("institution"))[tokens.text[first]]
+    slow = (organisation == 0) & ~_any(strings.content & (strings.small >= COMMON), first, last)
+    quick = (np.concatenate([edge[~slow], np.flatnonzero(codes)]) for edge in (first, last))
+    others = _forms(tokens, *quick, False, gazetteer)
+    respelt = _forms(tokens, first[slow], last[slow], True, gazetteer)
+    found = concatenate([found, others, respelt])
+    return take(found, found["how"] != _DEMONYM)
+
+
+def _forms(tokens: Tokens, first: Ints, last: Ints, respelt: bool, gazetteer: Gazetteer) -> Arrays:
+    """The places that spans stand for as codes, with a generic word more or less, or misspelt."""
+    spans = tokens.text[first].tolist(), tokens.start[first].tolist(), tokens.end[last].tolist()
+    names = [tokens.texts[text][start:end] for text, start, end in zip(*spans, strict=True)]
     names = [name.upper() if len(name) < 4 else name for name in names]
     numbers = {name: at for at, name in enumerate(dict.fromkeys(names))}
-    c = find_candidates(gazetteer, list(numbers), ["en"] * len(numbers))
+    if not names:
+        return _found(first, last, first, first)
+    c = find_candidates(gazetteer, list(numbers), ["en"] * len(numbers), respelt=respelt)
     c = c.take(~c.other_kind)
     bounds = np.searchsorted(c.query, np.arange(len(numbers) + 1))
     query = np.array([numbers[name] for name in names], int)
     which, at = ranges(bounds[query], np.diff(bounds)[query])
     forms = {"how": c.how[at], "variant": c.variant[at], "edits": c.edits[at]}
-    found = concatenate([found, _found(first, last, which, c.row[at], **forms)])
-    return take(found, found["how"] != _DEMONYM)
+    return _found(first, last, which, c.row[at], **forms)
 
 
 def _with_places(found: Arrays, pinned: Sequence[Place], gazetteer: Gazetteer) -> Arrays:
@@ -159,6 +175,15 @@ def _inside(c: Arrays, area: Area, gazetteer: Gazetteer) -> NDArray[np.bool_]:
     return np.asarray(inside)
 
 
+def _fits_column(c: Arrays, queries: Sequence[Query], starts: Ints) -> NDArray[np.bool_]:
+    """In the column of countries, "Georgia" is no state. In that of admin1, "Lima" is no town."""
+    admin1, country = np.array([query.context_starts() for query in queries])[c["text"]].T
+    column = np.select([starts >= country, starts >= admin1], [COUNTRY, ADMIN1])
+    fits = (column > 0) & (c["level"] == column)
+    groups = c["text"] * len(LEVELS) + column
+    return np.asarray(fits | (np.bincount(groups, fits)[groups] == 0))
+
+
 def _named_apart(c: Arrays, keys: Ints, holders: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Whether another span of the same string has a holder with the same key."""
     if not holders.any():
@@ -188,7 +213,9 @@ def _shortlist(c: Arrays, spans: Arrays) -> Arrays:
     prior = np.log(c["population"] + 100.0 + 30.0 * c["prominence"].astype(float) ** 2)
     prior -= _OTHER_NAME * ((c["how"] > _ABBREVIATION) + c["edits"] + c["past"]) - 20 * c["own"]
     whole = (spans["beside"] == 0)[span]
-    credible = (whole | ((spans["letters"] > 3) & spans["capital"])[span]) & (c["edits"] == 0)
+    written = spans["capital"] | ~spans["cased"]
+    closes = spans["before break"] | spans["before number"]  # as a state's code does
+    credible = (whole | (written & ((spans["letters"] > 3) | closes))[span]) & (c["edits"] == 0)
     support = np.zeros(len(span))
     for name, holds in (
         ("country", sort == COUNTRY),
@@ -235,7 +262,7 @@ def _attach(
 
 
 def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
-    strings = Segments([query.whole for query in queries])
+    strings = Segments([query.whole for query in queries], [len(q.text) for q in queries])
     tokens = strings.tokens
     coordinates, offsets = {}, []
     for text, query in enumerate(queries):
@@ -245,6 +272,8 @@ def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
     numbers = [(text, one.start, one.end) for text, one in (*coordinates.items(), *offsets)]
     pins = [(text, *pin) for text, query in enumerate(queries) for pin in query.pinned]
     numeric = _covered(strings, numbers)
+    strings.content &= ~numeric
+    strings.proper &= ~numeric
     found = _named(strings, numeric | _covered(strings, [pin[:3] for pin in pins]), gazetteer)
     pins = [pin for pin in pins if pin[3]]
     pinned = [place for *_, place in pins if place]
@@ -261,17 +290,22 @@ def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
         if area:
             allowed[limit == number] = _inside(take(c, limit == number), area, gazetteer)
     edges, c["span"] = np.unique(c["first"] << 32 | c["last"], return_inverse=True)
+    if any(query.context for query in queries):
+        allowed &= _fits_column(c, queries, tokens.start[c["first"]])
     # A place that a span reaches in two ways counts once, in the closer.
     order = np.lexsort((c["variant"], c["row"], c["span"]))
     order = order[np.diff(c["span"][order] << 32 | c["row"][order] % 2**32, prepend=-1) != 0]
     c = take(c, order[(allowed | (c["row"] < 0))[order]])
     first, last = edges >> 32, edges & 0xFFFFFFFF
     spans = strings.describe(first, last)
-    c = _shortlist(c, spans)
     spans["offset"] = _attach(strings, first, last, offsets)
+    # Distances are measured from the town of a name, and not from its state.
+    has_town = np.bincount(c["span"], (c["level"] == TOWN) & (c["how"] == 0), len(first)) > 0
+    from_town = (has_town & (spans["offset"] >= 0))[c["span"]]
+    c = _shortlist(take(c, ~(from_town & (c["level"] == ADMIN1))), spans)
     spans["has offset"] = np.isin(spans["text"], [text for text, _ in offsets])
     c |= take(spans, c["span"])
-    return Readings(strings, c, pinned, [offset for _, offset in offsets], coordinates, numeric)
+    return Readings(strings, c, pinned, [offset for _, offset in offsets], coordinates)
 
 
 def _only_numbers(text: str) -> list[Coordinates]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from topolocate.models.arrays import ranges
 from topolocate.models.locations.linear import DATA
 from topolocate.models.locations.words import ROLE, ROLES
 from topolocate.models.text import tokens as t
@@ -50,12 +51,6 @@ def concatenate(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def ranges(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """For each number of each range: which range it is in, and the number."""
-    which = np.repeat(np.arange(len(counts)), counts)
-    return which, np.arange(len(which)) + (starts - np.cumsum(counts) + counts)[which]
-
-
 def _sums(flags: NDArray[Any]) -> Ints:
     return np.concatenate([[0], np.cumsum(flags)])
 
@@ -63,7 +58,8 @@ def _sums(flags: NDArray[Any]) -> Ints:
 class Segments:
     """A batch as words and breaks. A segment is the words between two breaks."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], lengths: Sequence[int]) -> None:
+        """After its length, a text goes on with its context."""
         # With a break at each end, every word has a neighbour on both sides.
         self.tokens: Tokens = tokenise([f"{text} ;" for text in texts])
         tokens, known = self.tokens, frequencies()
@@ -77,15 +73,17 @@ class Segments:
         breaks = (sign == 1) | (spaced & ((sign == 2) | ((sign == 3) & ends_sentence)))
         breaks[tokens.bounds[1:] - 1] = True
 
+        own = tokens.start < np.array(lengths)[tokens.text]
+
         def of_text(flags: NDArray[Any]) -> NDArray[Any]:
-            return np.bincount(tokens.text, flags, len(texts)) > 0
+            return np.bincount(tokens.text, flags & own, len(texts)) > 0
 
         capital = np.isin(shape, (t.TITLE, t.UPPER, t.MIXED))
         #: Whether capitals tell names from other words, in each text.
         self.cased = of_text(capital) & of_text((shape == t.LOWER) | (shape == t.TITLE))
         self.small, self.every = counts[word].T
         self.letters = (size > 0) & (shape != t.NUMBER)
-        self.written = capital | np.isin(shape, (t.CASELESS, t.UNSPACED))
+        self.written = capital | np.isin(shape, (t.CASELESS, t.UNSPACED)) | (self.letters & ~own)
         self.role = np.where(role > 0, role, np.where(self.written, _CAPITAL, 0))
         self.role[shape == t.NUMBER], self.role[breaks] = _NUMBER, _BREAK
         # "NO" and "AL" are codes, and not words, where other words have small letters.

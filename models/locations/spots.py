@@ -11,6 +11,7 @@ from topolocate.models.locations.linear import Features, score
 from topolocate.models.locations.location import Location, Point, km_between, level, point
 from topolocate.models.text.coordinates import Coordinates
 
+_FINEST_SPREAD = 11.25
 #: What a receiver, or a datum that is not stated, may add to written coordinates.
 _RECEIVER_KM = 0.03
 #: Not fitted, as no data has both coordinates and a true spot. It is the radius's own nine in ten.
@@ -51,10 +52,14 @@ def radius_features(location: Location) -> Features:
     assert location.place
     sort, relation, offset = level(location.place), location.relation, location.offset
     unread = math.log1p(min(location.unread, 8))
-    features = {"": 1.0, sort: 1.0, relation: 1.0, f"{relation} {sort}": 1.0, "unread": unread}
+    kind = "at" if relation == "in" and not location.unread else relation
+    features = {"": 1.0, sort: 1.0, kind: 1.0, f"{kind} {sort}": 1.0, "unread": unread}
+    if sort == "site" and not offset:
+        # A building is not to inherit the vagueness of towns, which most of the data names.
+        return {"site": 1.0, "site unread": unread}
     features[f"size {sort}"] = math.log1p(min(location.place.radius_km or 1, 100)) / 2
     if offset and offset.bearing is not None:
-        features[f"spread {offset.spread:g}"] = 1.0
+        features[f"spread {offset.spread or _FINEST_SPREAD:g}"] = 1.0
         features["distance"] = math.log1p(min(offset.km, 300)) / 3
         # "12 km SW of Alex, Oklahoma" and no more, as a program writes it from the point.
         whole = offset.km % 1 == 0 and offset.leads and not location.unread
@@ -68,6 +73,9 @@ def put_spot(location: Location, genre: str) -> None:
     features = radius_features(location)
     km = radius * math.exp(score(f"{genre} factor", features))
     km += math.exp(score(f"{genre} addend", features))
+    assert location.place
+    if level(location.place) != "town":  # a town's extent is only a guess from its people
+        km = max(km, location.place.radius_km or 0)
     moved = location.relation in ("offset", "between")
     location.lat, location.lon = (round(lat, 5), round(lon, 5)) if moved else (lat, lon)
     location.uncertainty_km = round(min(km, MISS_KM), 1 if km >= 1 else 2)

@@ -58,7 +58,7 @@ _FIRST = r"north|south|east|west|nor[dt]?e?|s[uü][dlr]?|l?este?|oeste|ouest|ost
 _BEARING = (
     rf"(?:(?:(?:{_FIRST})(?: by |[-/ ]{{0,2}})){{0,2}}(?:{_LAST})(?:wards?)?\b"
     r"|(?-i:[NSEWOL](?:[.-]?[NSEWO]){0,2}(?![\w'’])(?:\.(?= \S|,))?"
-    r"|(?:[nsw]|[nsew]?[ns][ew]|e(?= of))\b(?<!se)(?<!ne)\.?|[ns]e(?= of)))"
+    r"|(?:[nsw]|[nsew]?[ns][ew]|e(?= of| de))\b(?<!se)(?<!ne)\.?|[ns]e(?= of| de)))"
 )
 _DIGITS = r"(?:\d{1,2} )?\d/\d{1,2}|\d{1,3}(?:,\d{3})+|\d{1,4}(?:[.,]\d{1,3}|[¼½¾])?|\.\d{1,2}"
 _NUMBER = rf"{_DIGITS}|(?:{'|'.join(sorted(_WORDS, key=len, reverse=True))})(?=[ -])"

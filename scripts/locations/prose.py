@@ -37,7 +37,7 @@ from topolocate.models.locations.location import (
 from topolocate.models.locations.parser import confidence_features
 from topolocate.models.locations.spots import point_radius, radius_features
 from topolocate.schemas.records import Document, Prediction, Toponym
-from topolocate.tasks.resolve.entries import division_around
+from topolocate.tasks.resolve.entries import division_around, located
 from topolocate.tasks.resolve.locations import locations_of
 from topolocate.tasks.resolve.pipeline import Pipeline
 
@@ -216,7 +216,8 @@ def _right(report: Report, found: Sequence[Location]) -> list[bool]:
 
 def _candidates(report: Report, gazetteer: Gazetteer) -> list[focus.Candidate]:
     around = partial(division_around, gazetteer=gazetteer)
-    return focus.candidates(report.document.text, report.answers, report.locations, around)
+    answers = [located(answer, gazetteer) for answer in report.answers]
+    return focus.candidates(report.document.text, answers, report.locations, around)
 
 
 def _holds_truth(report: Report, location: Location) -> bool | None:
@@ -244,12 +245,20 @@ def fit(reports: Sequence[Report], gazetteer: Gazetteer) -> None:
         return [(r, _candidates(r, gazetteer)) for r in reports if "marked" not in r.source]
 
     def fit_focus() -> None:
-        groups = [
-            ([c.features for c in found], right, r.weight)
-            for r, found in read()
-            if any(right := _right(r, [c.location for c in found])) and not all(right)
-        ]
-        weights["focus"] = fit_choice(groups)
+        countries, places = [], []
+        for r, found in read():
+            pairs = list(zip(found, _right(r, [c.location for c in found]), strict=False))
+            about = _about(r)
+            homes = {c.country for c, right in pairs if right}
+            homes |= {about.country or about.place_id} if about else set()
+            options = {c.country: c.of_country for c in found}
+            # Reports of one event are many, and their country is seldom in doubt.
+            weight = r.weight * (2 if r.source == "headline" else 0.5)
+            countries.append(([*options.values()], [key in homes for key in options], weight))
+            own = [(c.features, right) for c, right in pairs if c.country in homes]
+            places.append(([features for features, _ in own], [ok for _, ok in own], r.weight))
+        for name, groups in (("focus country", countries), ("focus", places)):
+            weights[name] = fit_choice([g for g in groups if any(g[1]) and not all(g[1])])
 
     read()
     _fit_radius([(r, one) for r in reports if r.spot and (one := _nearest(r))])

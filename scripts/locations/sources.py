@@ -27,6 +27,7 @@ class World:
     def __init__(self) -> None:
         self.random = random.Random(0)
         self.towns: dict[str, list[Place]] = defaultdict(list)
+        self.quarters: dict[str, list[Place]] = defaultdict(list)
         self.divisions: dict[tuple[str, ...], Place] = {}
         self._cells: dict[tuple[int, int], list[Place]] = defaultdict(list)
         index = Index(EMBEDDED)
@@ -37,6 +38,8 @@ class World:
         for place in index.places():
             if place.kind in ("ppl", "capital") and place.country and place.admin1:
                 self.towns[place.country].append(place)
+                if place.city and place.city != place.name:
+                    self.quarters[place.country].append(place)
                 self._cells[round(place.lat * 5), round(place.lon * 5)].append(place)
             elif place.division and place.feature != "PCLH":
                 self.divisions.setdefault(place.division, place)

@@ -42,9 +42,14 @@ def _real(folder: Path) -> Iterator[Sample]:
     for name in ("gbif", "landslides", "earthquakes"):
         for at, r in enumerate(records(folder, f"locality-{name}")):
             keys = {"gbif": ("admin2", "admin1", "country"), "landslides": ("country",) * (at % 2)}
-            context = tuple(r[key] for key in keys.get(name, ()) if r.get(key))
+            context = tuple(r.get(key) or "" for key in keys.get(name, ()))
+            query = Query(r["text"], context)
             weight = 0.3 if name == "earthquakes" else 1.5
-            yield Sample(name, Query(r["text"], context), (r["lat"], r["lon"]), weight)
+            yield Sample(name, query, (r["lat"], r["lon"]), weight)
+            if name == "gbif":  # as one string
+                yield Sample(
+                    name, Query(query.whole.replace("; ", ", ")), (r["lat"], r["lon"]), 0.7
+                )
     for at, r in enumerate(records(folder, "event-landslides")):
         note = Query(
             r["text"].rpartition("\n")[2], (r["country"],) if at % 2 and "country" in r else ()
@@ -73,6 +78,8 @@ class _Maker:
         head, _, line = line.partition(" ")
         home = draw.choice(head.split(",")) if head.isupper() else world.country()
         town = world.town(home, draw.choice((0.3, 0.7, 1.1) if "{U}" not in line else (0.2, 0.6)))
+        if "{Y}" in line and world.quarters[home]:
+            town = draw.choice(world.quarters[home])
         state = world.divisions.get((home, town.admin1 or ""))
         country, abroad = world.divisions[home,], world.country()
         county = world.divisions.get((home, town.admin1 or "", town.admin2 or ""))
@@ -82,6 +89,7 @@ class _Maker:
             "T": lambda: town.name,
             "O": lambda: draw.choice(world.names(town)),
             "P": lambda: draw.choice(world.names(country)),
+            "Y": lambda: town.city or town.admin1 or "",
             "S": lambda: town.admin1 or "",
             "s": lambda: code if code.isalpha() else town.admin1 or "",
             "D": lambda: town.admin2 or town.name,
@@ -221,7 +229,7 @@ def fit(samples: Sequence[Sample], gazetteers: Sequence[Gazetteer]) -> None:
         put_spot(location, "string")
     shipped()["string confidence"] = fit_logistic(
         [
-            (features, error <= (location.uncertainty_km or 0), 0.1 if s.source == "made" else 1)
+            (features, error <= (location.uncertainty_km or 0), 0.4 if s.source == "made" else 1)
             for s, location, features, error in found
             if not location.contradicted
         ]

@@ -29,8 +29,9 @@ def by_code(code: str, gazetteer: Gazetteer) -> Place | None:
 def _prior(name: str, match: Match) -> float:
     """How likely the name is to mean this place, up to a factor."""
     place = match.place
-    # A sea or a region has no people, and is measured by the number of its names instead.
-    size = place.population or (1 if place.kind in CLASSES else 300 * match.prominence**2)
+    # A sea or a region has no people, and is measured by its names or its area instead.
+    natural = max(300 * match.prominence**2, 500 * (place.area_km2 or 0))
+    size = place.population or (1 if place.kind in CLASSES else natural)
     own = match.how == "name" or f" {normalise(name)} " in f" {normalise(place.name)} "
     return size * (1 + match.prominence) ** 0.5 * (1 if own else _OTHER_NAME)
 

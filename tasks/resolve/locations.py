@@ -14,6 +14,7 @@ from topolocate.tasks.resolve.entries import division_around, located, point_ent
 _NO_SPAN = Toponym(0, 0, "")
 #: A spot this near the edge of its named place is taken to have that place's divisions.
 _BESIDE_KM = 10
+_NEAREST_KM = 30
 
 
 def at_coordinates(location: Location, gazetteer: Gazetteer) -> Location:
@@ -38,6 +39,7 @@ def focus_of(
     document: Document, answers: list[Prediction], gazetteer: Gazetteer, top: int = 1
 ) -> list[Location]:
     """The document's location, and then its alternatives."""
+    answers = [located(answer, gazetteer) for answer in answers]
     locations = locations_of(document, answers, gazetteer)
     return focus(
         document.text, answers, locations, partial(division_around, gazetteer=gazetteer), top
@@ -63,5 +65,9 @@ def divisions_at(location: Location, gazetteer: Gazetteer) -> Prediction:
     place, spot = location.place, point(location)
     if place.place_id and km_between(spot, point(place)) <= (place.radius_km or 0) + _BESIDE_KM:
         return place
-    around = gazetteer.containing(*spot)
-    return Prediction.of("", _NO_SPAN, around[0]) if around else Prediction("", 0, 0, "")
+    # Borders are known for few districts, so the nearest town within them speaks for the spot.
+    around = [area for area in gazetteer.containing(*spot) if area.country][:1]
+    _, rows, _ = gazetteer.near([spot[0]], [spot[1]], _NEAREST_KM)
+    towns = (town for town in gazetteer.places(rows[:5]) if town.kind == "ppl")
+    entry = next((t for t in towns for area in around if area.holds(t)), next(iter(around), None))
+    return Prediction.of("", _NO_SPAN, entry) if entry else Prediction("", 0, 0, "")

@@ -64,7 +64,8 @@ _AROUND, _ID = "\0context", "\0id"
 
 
 def _filled(record: Record, name: str) -> str:
-    value = record.text(name)
+    if not (value := record.text(name)):
+        return value
     # "NA" is Namibia.
     return (
         ""
@@ -77,12 +78,9 @@ def _document(record: Record, position: int, settings: AnswerSettings) -> Docume
     text = plain(record.text("text", strip=False))
     if not text.strip() and not settings.text_column:
         text = record.text("verbatimLocality") or text
-    context = {
-        name: value for name in _CONTEXT if record.has(name) and (value := _filled(record, name))
-    }
-    if "country" in context and "countryCode" in context:
-        del context["country"]
-    columns = carried(record.cells, settings, record.where) | {_AROUND: tuple(context.values())}
+    *context, country, code = (_filled(record, name) for name in _CONTEXT)
+    around = (*context, code or country)
+    columns = carried(record.cells, settings, record.where) | {_AROUND: around * any(around)}
     if not position and (header := find(settings.id_column or "occurrenceID", record.cells)):
         columns[_ID] = str(header)
     id = record.text("id")

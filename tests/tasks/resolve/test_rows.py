@@ -123,3 +123,39 @@ def test_a_pipe_gets_each_reply_before_it_sends_the_next_text(flags):
             process.stdin.write(json.dumps(text | {"feed": "a"}).encode() + b"\n")
             process.stdin.flush()
             assert json.loads(process.stdout.readline())["toponyms"] == len(text["toponyms"])
+
+
+def _rows(command, text, *flags):
+    result = command("resolve", "-", *flags, input=text)
+    assert result.exit_code == 0, result.stderr
+    return list(map(json.loads, result.stdout.splitlines()))
+
+
+def test_a_document_counts_where_its_spot_is(command):
+    text = "Clashes broke out 130 km northwest of Nairobi, officials in Kampala said."
+    assert len(_rows(command, text, "--by", "admin1")) == 2
+    (counted,) = _rows(command, text, "--by", "admin1", "--count", "document")
+    assert counted["country"] == "KE" and "Nairobi" not in counted["admin1"]
+
+
+def test_an_estimate_is_no_count_and_no_focus(command):
+    spans = [{"start": 0, "end": 7}, {"start": 12, "end": 19}]
+    text = json.dumps({"text": "Zorblax and Mombasa", "toponyms": spans})
+    assert _rows(command, text, "--estimate")[0]["method"] == "context"
+    assert [r["mentions"] for r in _rows(command, text, "--estimate", "--by", "country")] == [1]
+    assert _rows(command, text, "--estimate", "--by", "document")[0]["place_name"] == "Mombasa"
+
+
+def test_rows_gain_the_columns_of_their_polygon(command, tmp_path):
+    box = {"type": "Polygon", "coordinates": [[[39, -5], [41, -5], [41, 2], [39, 2], [39, -5]]]}
+    feature = {"type": "Feature", "geometry": box, "properties": {"country": "X", "code": 7}}
+    (areas := tmp_path / "areas.geojson").write_text(json.dumps(feature))
+    text = "Ships sail from Mombasa to Mumbai."
+    rows = _rows(command, text, "--areas", areas)
+    assert [(r["country"], r["area_country"], r["code"]) for r in rows] == [
+        ("KE", "X", 7),
+        ("IN", None, None),
+    ]
+    assert list(rows[0])[20:22] == ["uncertainty_km", "city"]
+    (row,) = _rows(command, text, "--areas", areas, "--by", "area")
+    assert (row["country"], row["documents"], row["mentions"]) == ("X", 1, 1)
