@@ -185,14 +185,6 @@ def respell(key: str) -> dict[str, float]:
     return found
 
 
-def without_clitics(key: str) -> list[str]:
-    return [
-        start + key[len(clitic) :]
-        for clitic, start in _tables()["clitics"].get(key[0], ())
-        if key.startswith(clitic) and len(key) > len(clitic) + 1
-    ]
-
-
 @cache
 def generic_words() -> dict[str, list[str]]:
     """Words such as "provincia" and 省 that a name can do without, and the kinds that have each."""

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from topolocate.models.arrays import firsts, ranges  # noqa: F401
 from topolocate.models.text.tokens import Ints, code_points
 
 Hashes = NDArray[np.uint64]

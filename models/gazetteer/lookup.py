@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
-from topolocate.models.arrays import ranges
+from topolocate.models.arrays import firsts, ranges
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.borders import Borders
 from topolocate.models.gazetteer.entries import How
@@ -183,7 +183,8 @@ class Gazetteer(PlaceTable):
             starts = cells.searchsorted(low)
             run, at = ranges(starts, cells.searchsorted(high) - starts)
             pairs.append(np.tile(which, 2)[run] << 32 | self.merged_rows(index, own[at]))
-        which, rows = np.divmod(np.unique(np.concatenate(pairs)), 2**32)
+        found = np.sort(np.concatenate(pairs))
+        which, rows = np.divmod(found[firsts(found)], 2**32)
         c = self.columns(rows)
         apart = great_circle_km(to_vectors(c.lat, c.lon), to_vectors(lat, lon)[which])
         order = np.lexsort((apart, which))
