@@ -23,8 +23,8 @@ from topolocate.models.geo.geodesy import great_circle_km, to_vectors
 NEAR_KM = 0.5
 
 
-def score(records: list[dict], workspace: Path) -> list[int]:
-    """The toponyms that are answered rightly, and those for which a right place is offered."""
+def score(records: list[dict], workspace: Path) -> np.ndarray:
+    """For each toponym: whether it is answered rightly, and whether a right place is offered."""
     golds = [toponym for record in records for toponym in record["toponyms"]]
     points = to_vectors(*zip(*((gold["lat"], gold["lon"]) for gold in golds), strict=True))
     texts = [
@@ -41,7 +41,8 @@ def score(records: list[dict], workspace: Path) -> list[int]:
     found = find_candidates(gazetteer, [row["text"] for row in rows], ["en"] * len(rows))
     places = gazetteer.columns(found.row)
     near = great_circle_km(to_vectors(places.lat, places.lon), points[found.query]) <= NEAR_KM
-    return [int(np.sum(great_circle_km(answers, points) <= NEAR_KM)), len(set(found.query[near]))]
+    offered = np.isin(np.arange(len(rows)), found.query[near])
+    return np.c_[great_circle_km(answers, points) <= NEAR_KM, offered]
 
 
 def main() -> None:
@@ -52,17 +53,20 @@ def main() -> None:
     for line in (folder / "wikipedia-texts.jsonl").read_text("utf-8").splitlines():
         record = json.loads(line)
         texts[record["source"] + ".osm.pbf"].append(record)
-    counts = {}
+    scores, inner = {}, []
     for extract, records in texts.items():
         with TemporaryDirectory() as name:
             (workspace := Path(name)).joinpath("gazetteers").mkdir()
             without = score(records, workspace)
             (workspace / "gazetteers" / extract).symlink_to(folder / extract)
-            total = sum(len(record["toponyms"]) for record in records)
-            counts[extract] = np.array([total, without[0], *score(records, workspace)])
-    for name, (total, *shares) in (counts | {"all": sum(counts.values())}).items():
-        without, dropped_in, offered = (f"{100 * count / total:.1f}%" for count in shares)
-        print(f"{name}: {total} toponyms; {without} without, {dropped_in} with; {offered} offered")
+            scores[extract] = np.c_[without[:, 0], score(records, workspace)]
+        names = [r["text"][t["start"] : t["end"]] for r in records for t in r["toponyms"]]
+        inner.append(scores[extract][np.char.lower(names) != records[0]["source"]])
+    scores["all"] = np.concatenate(list(scores.values()))
+    scores["all, less the extracts' own names"] = np.concatenate(inner)
+    for name, rows in scores.items():
+        without, dropped_in, offered = (f"{share:.1%}" for share in rows.mean(axis=0))
+        print(f"{name}, {len(rows)}: {without} without, {dropped_in} with, {offered} offered")
 
 
 if __name__ == "__main__":

@@ -101,6 +101,7 @@ def add_details(atlas: Atlas, sources: Path, folder: Path) -> None:
     countries.add_table_names(atlas, sources)
     languages.drop_names_of_past_states(atlas)
     languages.add_short_forms(atlas, sources)
+    wordnet.drop_names_of_features(atlas)
     languages.tag_by_script(atlas)
     wikidata.add_cities(atlas)
     wikidata.settle_shared(atlas)

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from embedded.atlas import Atlas, DraftPlace, km
+from topolocate.models.text.keys import normalise
 
 #: WordNet's lexicographer files.
 ARTIFACT, LOCATION, OBJECT, PERSON = "06", "15", "17", "18"
+_NEAR_KM = 1500  # a river is put at its mouth
 _WATER = re.compile(r"\b(river|lake|sea|ocean|bay|gulf|strait|channel|sound|waterfall|falls)\b")
 _TOWN = re.compile(r"\b(city|town|village|port|capital|suburb|borough|resort)\b")
 
@@ -129,3 +131,19 @@ def add_english(atlas: Atlas, sources: Path) -> None:
                     words = [w for w in sense.words if w.istitle() and w.lower() not in common]
                     place.people(words)
                     break
+
+
+def drop_names_of_features(atlas: Atlas) -> None:
+    """A sense lists "Ontario" beside "Lake Ontario", and so may be tied to the province."""
+    physical = ("LK", "RSV", "STM", "SEA", "GULF", "BAY", "STRT", "MT", "MTS", "DSRT")
+    features = defaultdict(list)
+    for place in atlas.places.values():
+        if place.feature in physical:
+            features[place.name].append(place)
+    for place in atlas.places.values():
+        if place.feature.startswith("ADM") and place.lat is not None:
+            for name in place.alternates & features.keys():
+                named_after = normalise(name) in normalise(place.name)
+                near = any(km(place, feature) < _NEAR_KM for feature in features[name])
+                if near and " " in name and not named_after:
+                    place.alternates.remove(name)

@@ -46,3 +46,9 @@ def test_towns_have_their_districts(places, country, share):
 def test_each_sort_of_name_finds_its_place(name, about):
     found = (match.place for match in Gazetteer.open().exact(name))
     assert about in [(place.feature, place.country, place.city) for place in found]
+
+
+@pytest.mark.parametrize("name", ["Lake Ontario", "Lake Michigan", "Mount Kilimanjaro"])
+def test_a_feature_s_name_is_not_that_of_the_state_beside_it(name):
+    features = [match.place.feature for match in Gazetteer.open().exact(name)]
+    assert features and "ADM1" not in features
