@@ -38,6 +38,10 @@ def _texts(column: pa.ChunkedArray) -> Texts:
     return column.to_numpy().astype(object)
 
 
+def _only(wanted: Any, texts: Texts) -> Texts:
+    return np.where(wanted, texts, np.array(None))
+
+
 class Surroundings:
     def __init__(self, embedded: Gazetteer) -> None:
         self._embedded = embedded
@@ -123,16 +127,16 @@ class Surroundings:
         if divisions:
             country, admin1, admin2 = self._divisions(lat, lon)
             countries = pc.starts_with(places["feature"], "PCL").to_numpy()
-            places = filled(places, country=np.where(countries, None, country))
+            places = filled(places, country=_only(~countries, country))
             # A sea or a range lies in no one state.
             fits = (_texts(places["country"]) == country) & (small | (kind == "civil")) & ~countries
-            places = filled(places, admin1=np.where(fits & (feature != "ADM1"), admin1, None))
+            places = filled(places, admin1=_only(fits & (feature != "ADM1"), admin1))
             fits &= (_texts(places["admin1"]) == admin1) & small
-            places = filled(places, admin2=np.where(fits, admin2, None))
-        city = np.where(town & (feature != "PPLX"), _texts(places["name"]), None)
+            places = filled(places, admin2=_only(fits, admin2))
+        city = _only(town & (feature != "PPLX"), _texts(places["name"]))
         if len(at := np.flatnonzero(small & (~town | (feature == "PPLX")))):
             around = self._named(self._cities(lat[at], lon[at]), "city", "country", "admin1")
             country, admin1 = (_texts(places[name])[at] for name in ("country", "admin1"))
             fits = (country == around[1]) & ((admin1 == around[2]) | ~admin1.astype(bool))
-            city[at] = np.where(fits, around[0], None)
+            city[at] = _only(fits, around[0])
         return filled(places, city=city)

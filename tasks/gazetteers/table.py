@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from itertools import chain, islice
 
@@ -96,10 +96,11 @@ class TableReader:
         self, file: InputFile, source: str, own: bool | None, embedded: Gazetteer, counts: RowCounts
     ) -> None:
         self._source, self._embedded, self._counts = source, embedded, counts
-        self._faults, self._first_fault = 0, None
+        self._faults = 0
+        self._first_fault: InputError | None = None
         self._country = cache(lambda text: country_code(text, embedded))
         self._state = cache(lambda text, country: state_of(text, country, embedded))
-        self._county = cache(lambda *names: county_name(*names, embedded))
+        self._county = cache(partial(county_name, embedded=embedded))
         required = ("name", "lat", "lon")
         records = read_records(file.path, COLUMNS, required, name=file.name, on_error=self._fault)
         start = list(islice(records, LARGE + 1))

@@ -197,7 +197,7 @@ class Twins:
         # A real point is better than the rough one of an embedded landmark.
         for at in np.flatnonzero(twin & (new.spots["sort"] >= _SITE)).tolist():
             rough = ids[at].startswith(("wn:", "known:")) and ids[at] not in self._replaced
-            if rough and (place := self._gazetteer.place(ids[at])) and place.feature == "LMK":
+            if rough and (old := self._gazetteer.place(ids[at])) and old.feature == "LMK":
                 self._replaced[ids[at]] = places["id"][at].as_py()
                 twin[at], replaces[at] = False, ids[at]
         # Only a border measures a place better than its twin's source did.
