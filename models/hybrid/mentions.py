@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topolocate.models.gazetteer.index import CODE, WRITTEN
+from topolocate.models.gazetteer.hashing import Keys
+from topolocate.models.gazetteer.index import CODE_MARK
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.variants import find_candidates
 from topolocate.models.hybrid.places import COUNTRY, STATE, entry_columns, inside
-from topolocate.models.hybrid.rows import Columns, Ints, Rows
+from topolocate.models.hybrid.rows import Columns, Ints, Rows, spans
 from topolocate.models.hybrid.unmarked import Scanner, unmarked_names
+from topolocate.models.text.keys import normalise
 from topolocate.models.text.tokens import (
     CASELESS,
     LINE,
@@ -22,7 +23,6 @@ from topolocate.models.text.tokens import (
     SIGN,
     UPPER,
     Tokens,
-    tokenise,
 )
 from topolocate.schemas.records import Document
 
@@ -48,12 +48,16 @@ class _Written:
 
     def __init__(self, gazetteer: Gazetteer, texts: Sequence[str]) -> None:
         texts = list(dict.fromkeys(texts))
-        found = find_candidates(gazetteer, texts, ["en"] * len(texts), respelt=False)
-        found = found.take(np.isin(found.variant, (WRITTEN, CODE)))
+        # Codes are kept as names of their own, and count only in capitals.
+        keys = [
+            (normalise(text), CODE_MARK + text.replace(".", "") * text.isupper()) for text in texts
+        ]
+        found = gazetteer.entries(Keys([key for both in keys for key in both]).hashes())
+        which, coded = np.divmod(found.which, 2)
         self.columns: Columns = entry_columns(gazetteer, found.row)
-        known, owner = np.unique(found.query, return_inverse=True)
+        known, owner = np.unique(which, return_inverse=True)
         rows, major = Rows(self.columns, owner), np.isin(self.columns["sort"], (COUNTRY, STATE))
-        best = rows.best(self.columns["population"] + 10 * (found.variant == CODE))
+        best = rows.best(self.columns["population"] + 10 * coded)
         ranges = zip(known.tolist(), rows.starts, rows.sizes, strict=True)
         self.rows: dict[str, Ints] = {texts[at]: np.arange(a, a + n) for at, a, n in ranges}
         #: The texts whose most populous entry is a country or a state, or that are a code of one.
@@ -152,18 +156,28 @@ def _stretches(document: Document) -> list[tuple[int, int]]:
     # Toponyms that say how they are mentioned come from the recogniser, which read it all.
     if all(toponym.mention for toponym in toponyms):
         return []
-    starts, found = [toponym.start for toponym in toponyms], []
+    starts, names, found = [t.start for t in toponyms], [t.text.lower() for t in toponyms], []
     for toponym in toponyms:
         reach = toponym.start - REACH, toponym.end + REACH
-        nearby = toponyms[bisect_left(starts, reach[0]) : bisect_left(starts, reach[1])]
-        if len({other.text.lower() for other in nearby[:100]}) <= ENOUGH:
+        if len(set(names[bisect_left(starts, reach[0]) : bisect_left(starts, reach[1])])) <= ENOUGH:
             found.append(reach)
     return found
+
+
+def _only(tokens: Tokens, texts: list[int]) -> Tokens:
+    sizes = np.diff(tokens.bounds)[texts]
+    text, at = spans(tokens.bounds[texts], sizes)
+    words, word = np.unique(tokens.word[at], return_inverse=True)
+    own = [tokens.texts[number] for number in texts], np.append(0, sizes.cumsum()), text
+    forms, keys = ([every[w] for w in words.tolist()] for every in (tokens.forms, tokens.keys))
+    where = tokens.start[at], tokens.end[at], tokens.gap[at]
+    return Tokens(*own, *where, word, forms, keys, tokens.shapes[words])
 
 
 def with_unmarked(
     mentions: list[Mention],
     documents: Sequence[Document],
+    tokens: Tokens,
     languages: Sequence[str],
     gazetteer: Gazetteer,
     scanner: Scanner,
@@ -178,7 +192,7 @@ def with_unmarked(
     for mention in mentions:
         if mention.document in stretches:
             taken[mention.document].update(range(mention.start, mention.end))
-    tokens, found = tokenise([documents[n].text for n in numbers]), list(mentions)
+    tokens, found = _only(tokens, numbers), list(mentions)
     hits = unmarked_names(scanner, gazetteer, tokens, [languages[n] for n in numbers], cased)
     for text, start, end, probability in hits:
         number, own = numbers[text], stretches[numbers[text]]

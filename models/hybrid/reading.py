@@ -160,7 +160,7 @@ def read(
     known = np.bincount(candidates.owner, (candidates["variant"] < CODE) * (candidates["row"] >= 0))
     unknown = {m for m, absent in zip(found, (known == 0)[numbers].tolist(), strict=True) if absent}
     found = with_holders(found, unknown, tokens, gazetteer)
-    found = sorted(with_unmarked(found, documents, languages, gazetteer, scanner))
+    found = sorted(with_unmarked(found, documents, tokens, languages, gazetteer, scanner))
     numbers, count = list(map(names.number, found)), len(candidates.starts)
     if more := list(names.numbers)[count:]:
         added = look_up(gazetteer, more)
