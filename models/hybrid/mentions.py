@@ -49,10 +49,9 @@ class _Written:
     def __init__(self, gazetteer: Gazetteer, texts: Sequence[str]) -> None:
         texts = list(dict.fromkeys(texts))
         # Codes are kept as names of their own, and count only in capitals.
-        keys = [
-            (normalise(text), CODE_MARK + text.replace(".", "") * text.isupper()) for text in texts
-        ]
-        found = gazetteer.entries(Keys([key for both in keys for key in both]).hashes())
+        keys = zip(map(normalise, texts), map(str.isupper, texts), strict=True)
+        wanted = [own for key, upper in keys for own in (key, CODE_MARK + key.upper() * upper)]
+        found = gazetteer.entries(Keys(wanted).hashes())
         which, coded = np.divmod(found.which, 2)
         self.columns: Columns = entry_columns(gazetteer, found.row)
         known, owner = np.unique(which, return_inverse=True)
