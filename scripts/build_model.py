@@ -30,16 +30,15 @@ from topolocate.tasks.families.table import SHIPPED
 from topolocate.tasks.io.files import stem
 from topolocate.tasks.io.store import write_rows
 
-#: In the groups that are held out together. Each starts with one of the four English corpora.
+#: In the groups that are held out together.
 GROUPS = (
     ("lgl", "newseye-fi", "schnitzler-de"),
-    ("wotr", "idrisi-ar", "newseye-de"),
-    ("trnews", "idrisi-en", "newseye-fr"),
-    ("geovirus", "newseye-sv"),
+    ("wotr", "idrisi-ar", "newseye-de", "geovirus"),
+    ("trnews", "idrisi-en", "newseye-fr", "newseye-sv"),
 )
 CORPORA = [name for group in GROUPS for name in group]
 #: Each has a vote on where a large place is put. The others share one: most have the same points.
-VOTERS = [group[0] for group in GROUPS]
+VOTERS = ("lgl", "wotr", "trnews", "geovirus")
 #: The share of the documents that the ranker learns from, where a corpus repeats itself.
 SHARES = {"schnitzler-de": 0.25, "idrisi-en": 0.5, "idrisi-ar": 0.6, "wotr": 0.7}
 #: The shares of those that come again: with the large gazetteers, with a memory of their own
