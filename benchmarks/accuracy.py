@@ -30,7 +30,8 @@ def main() -> None:
         (m,) = summary.results
         low, high = m["intervals"]["accuracy_161"]
         print(
-            f"{corpus:10}n {m['n']:5}  {m['accuracy_161']:.1f} ({low:.1f}-{high:.1f})  "
+            f"{corpus:10}n {m['n']:5}  the place {m['accuracy_place']:.1f}  "
+            f"161 km {m['accuracy_161']:.1f} ({low:.1f}-{high:.1f})  "
             f"unseen {m['unseen']['accuracy_161']:.1f}  mean {m['mean_km']:.0f}  "
             f"median {m['median_km']:.1f}  calibration {m['calibration_error']:.3f}",
             flush=True,

@@ -14,6 +14,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -70,11 +71,12 @@ def knowledge(arguments: argparse.Namespace) -> None:
     own = {feed: max(ids, key=ids.get, default=None) for feed, ids in states.items()}
     texts, gold = _marked(arguments.file)
     texts = [text | {"feed": feeds[text["id"]]} for text in texts]
+    stream = partial(resolver.stream, estimate=True)
     for name, rows in {
-        "no option": resolver.stream(texts),
-        "--context feed": resolver.stream(texts, context="feed"),
-        "--near its own state": resolver.stream(t | {"near": own[t["feed"]]} for t in texts),
-        "--near Australia": resolver.stream(texts, near="AU"),
+        "no option": stream(texts),
+        "--context feed": stream(texts, context="feed"),
+        "--near its own state": stream(t | {"near": own[t["feed"]]} for t in texts),
+        "--near Australia": stream(texts, near="AU"),
     }.items():
         print(f"{name:22}{100 * len(_hits(list(rows), gold)) / len(gold):.1f} of {len(gold)}")
 
@@ -91,14 +93,16 @@ def _trained(texts: list[dict[str, Any]], fixes: dict[Key, Toponym]) -> list[dic
         Path(folder, "corpora/fixes.jsonl").write_text("\n".join(map(json.dumps, corpus)))
         summary = topolocate.run(folder, experiments="hybrid", folds=2, prefect=False)
         assert summary.ok, summary.failures
-        return topolocate.load(Path(folder, "results/fixes/hybrid/model")).resolve(texts)
+        return topolocate.load(Path(folder, "results/fixes/hybrid/model")).resolve(
+            texts, estimate=True
+        )
 
 
 def corrections(arguments: argparse.Namespace) -> None:
     """Correct one wrong answer for each of twenty names, and score the other names again."""
     resolver = topolocate.load(arguments.model)
     texts, gold = _marked(arguments.file)
-    plain = _hits(resolver.resolve(texts), gold)
+    plain = _hits(resolver.resolve(texts, estimate=True), gold)
     print(f"{len(plain)} of {len(gold)} are right. The change on the other names, in each draw:")
     wrong = {gold[key].text.casefold(): key for key in sorted(gold.keys() - plain)}
     changes = defaultdict(list)
@@ -112,8 +116,8 @@ def corrections(arguments: argparse.Namespace) -> None:
         everywhere = [row | {"doc_id": None} for row in rows]
         others = {key for key, t in gold.items() if t.text.casefold() not in names}
         for way, found in {
-            "a file, by document": resolver.resolve(texts, corrections=rows),
-            "a file, by name": resolver.resolve(texts, corrections=everywhere),
+            "a file, by document": resolver.resolve(texts, estimate=True, corrections=rows),
+            "a file, by name": resolver.resolve(texts, estimate=True, corrections=everywhere),
             "a corpus": _trained(texts, fixes),
         }.items():
             changes[way].append(len(_hits(found, gold) & others) - len(plain & others))

@@ -131,7 +131,8 @@ class Hybrid:
         winners = np.where(decision.known, decision.entry, decision.estimate)
         sure = (confidence(rows, decision, weights["confidence"]) * decision.known).round(4)
         reach = uncertainty_km(rows, decision, weights["uncertainty"]).round(1).tolist()
-        marked = np.flatnonzero(reading.mentions["toponym"] != CONTEXT)
+        marked = np.lexsort((reading.mentions["toponym"], reading.mentions["document"]))
+        marked = marked[reading.mentions["toponym"][marked] != CONTEXT]
         numbers, methods = rows["row"][winners], _methods(table, decision, winners)
         places = reading.places(numbers[table.referent[marked]])
         explainer = Explainer(table, probabilities, decision, winners) if explain else None

@@ -23,7 +23,7 @@ from topolocate.models.hybrid.rows import Columns
 from topolocate.models.hybrid.training import Example
 from topolocate.models.text.language import language_of
 from topolocate.schemas.hybrid import HybridSettings
-from topolocate.schemas.records import Place
+from topolocate.schemas.records import Document, Place, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.families import hybrid
 from topolocate.tasks.families.table import SHIPPED
@@ -152,6 +152,23 @@ def test_an_answer_does_not_depend_on_the_other_documents(shipped):
     texts = ["[Paris] and [Dallas]", "[Springfield]", "no names", "[London], [Ont.] and [Qwx]"]
     documents = [marked(text, str(number)) for number, text in enumerate(texts)]
     assert shipped.predict(documents) == [a for d in documents for a in shipped.predict([d])]
+
+
+def test_any_spans_of_any_text_get_one_answer_each_in_order(shipped):
+    random = np.random.default_rng(0)
+    pieces = ["Paris", "TX", "New York", "東京都", "01103", "45.5N 9.1E", "🎉", *", . ( \n-"]
+    documents = []
+    for number in range(150):
+        text = "".join(random.choice(pieces, random.integers(1, 9)))
+        starts = np.sort(random.integers(len(text), size=random.integers(4))).tolist()
+        spans = [(start, int(random.integers(start, len(text))) + 1) for start in starts]
+        toponyms = tuple(Toponym(start, end, text[start:end]) for start, end in spans)
+        documents.append(Document(str(number), text, toponyms))
+    answers = shipped.predict(documents, explain=True)
+    expected = [(d.id, t.start, t.end) for d in documents for t in d.toponyms]
+    assert [(a.doc_id, a.start, a.end) for a in answers] == expected
+    alone = [a for d in documents[:30] for a in shipped.predict([d], explain=True)]
+    assert alone == answers[: len(alone)]
 
 
 def test_a_long_document_is_read_in_passages_and_keeps_its_senses(shipped):

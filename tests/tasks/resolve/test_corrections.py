@@ -147,4 +147,6 @@ def test_lookup_gives_the_id_to_use(command):
     assert (
         command("lookup", "Oslo", "--format", "csv").stdout.lstrip("\ufeff").startswith("lat,lon,")
     )
+    for lake in ("Lake Ontario", "Lake Michigan", "Lake Victoria"):
+        assert json.loads(command("lookup", lake).stdout.splitlines()[0])["kind"] == "water"
     assert "No place" in command("lookup", "Qqqzzx").stderr
