@@ -20,7 +20,7 @@ from generated_texts import generate
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.hybrid.ranker import Ranker
 from topolocate.models.hybrid.resolver import Hybrid
-from topolocate.models.hybrid.training import Batch, Example, prepare, train
+from topolocate.models.hybrid.training import Example, ExampleBatch, prepare, train
 from topolocate.models.hybrid.unmarked import Scanner, fit_scanner
 from topolocate.schemas.hybrid import FINGERPRINTS, HybridSettings
 from topolocate.schemas.records import Document
@@ -91,7 +91,9 @@ def scanner_from(folder: Path) -> Scanner:
     return fit_scanner(documents, Gazetteer.open())
 
 
-def build(folder: Path, batches: list[Batch], start: Hybrid, corpora: Collection[str]) -> None:
+def build(
+    folder: Path, batches: list[ExampleBatch], start: Hybrid, corpora: Collection[str]
+) -> None:
     """From the generated texts and those corpora."""
     numbers = [CORPORA.index(name) for name in corpora]
     real = [batch for batch in batches if batch.like.corpus in numbers]

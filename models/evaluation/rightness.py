@@ -24,7 +24,7 @@ def are_the_place(
     `holds`: its borders or its circle hold that point. `named`: the whole toponym is a form of one
     of its names. `meant_radius`: that of the place meant, or NaN if it is not known.
     """
-    km, radius = np.asarray(km), np.asarray(radius)
+    km, radius, holds, named = map(np.asarray, (km, radius, holds, named))
     larger = radius > 2 * np.maximum(meant_radius, LEAST_EXTENT_KM)
     # "Northern Peru" may be labelled as Peru, and then has Peru's own point.
     labelled_so = km <= np.maximum(1, radius / 20)

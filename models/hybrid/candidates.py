@@ -10,7 +10,7 @@ from topolocate.models.gazetteer.variants import find_candidates
 from topolocate.models.hybrid import places
 from topolocate.models.hybrid.language import language_features
 from topolocate.models.hybrid.places import COUNTRY, NO_ROW, NONE, SORTS, STATE, TOWN, WATER
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest, matching
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, highest, matching
 
 #: What a row stands for. Any but an entry says that the place named is absent, and where it may be:
 #: at a part of its name, at the passage's centre, at the name next to it, near an entry of that
@@ -23,15 +23,15 @@ REMEMBERED = ("uses", "uses_near", "name_uses", "alike", "density", "wide_densit
 RAW = frozenset([*places.GEOMETRY, "role", "how", "variant", "own", "preference", *REMEMBERED[:3]])
 
 
-def nowhere(count: int) -> Columns:
-    return Columns(
+def nowhere(count: int) -> Arrays:
+    return Arrays(
         row=np.full(count, NO_ROW),
         sort=np.full(count, NONE, np.int8),
         role=np.full(count, NOWHERE, np.int8),
     )
 
 
-def look_up(gazetteer: Gazetteer, names: Sequence[tuple[str, str]]) -> Rows:
+def look_up(gazetteer: Gazetteer, names: Sequence[tuple[str, str]]) -> Runs:
     """For names, each with its language."""
     texts, languages = [name for name, _ in names], [language for _, language in names]
     found = find_candidates(gazetteer, texts, languages, parts=True)
@@ -53,10 +53,10 @@ def look_up(gazetteer: Gazetteer, names: Sequence[tuple[str, str]]) -> Rows:
         other_kind=found.other_kind,
         **dict.fromkeys(REMEMBERED, np.zeros(len(found.row), np.float32)),
     )
-    return Rows(columns, found.query).joined(nowhere(len(names)), np.arange(len(names)))
+    return Runs(columns, found.query).joined(nowhere(len(names)), np.arange(len(names)))
 
 
-def _city_namesakes(rows: Rows, plain: Array) -> Array:
+def _city_namesakes(rows: Runs, plain: Array) -> Array:
     """For a state, the size of the largest town of the same name in its country."""
     states, towns = (np.flatnonzero(plain & (rows["sort"] == sort)) for sort in (STATE, TOWN))
     which, town = matching(rows.owner[states], rows.owner[towns])
@@ -65,7 +65,7 @@ def _city_namesakes(rows: Rows, plain: Array) -> Array:
     return highest(i, size * (rows["country_id"][i] == rows["country_id"][j]), len(rows))
 
 
-def name_features(rows: Rows, names: Sequence[str], keys: Sequence[str], english: Array) -> Columns:
+def name_features(rows: Runs, names: Sequence[str], keys: Sequence[str], english: Array) -> Arrays:
     """What a candidate is and how its name matched, whatever the text around it."""
     sort, population, prominence = rows["sort"], rows["population"], rows["prominence"]
     entry, absent = rows["role"] == ENTRY, rows["role"] != ENTRY
@@ -80,7 +80,7 @@ def name_features(rows: Rows, names: Sequence[str], keys: Sequence[str], english
     english, seen = english[rows.owner], rows["name_uses"]
     other_name, natural = how["alternate"] & ~rows["in_name"], (sort >= WATER) | (sort == 0)
     minor = is_sort["county"] | is_sort["district"]
-    return Columns(
+    return Arrays(
         **is_sort,
         **how,
         **variant,

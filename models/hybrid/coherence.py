@@ -3,7 +3,7 @@
 import numpy as np
 
 from topolocate.models.hybrid.places import COUNTRY, COUNTY, REGION, STATE, km_between
-from topolocate.models.hybrid.rows import Array, Columns, Ints, runs
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, runs
 from topolocate.models.hybrid.table import CandidateTable
 
 RELATIONS = (
@@ -38,7 +38,7 @@ class Adjacency:
         return self._values[at] * (self._pairs[at] == pair)
 
 
-def _relations(rows: Columns, i: Ints, j: Ints, km: Array) -> Array:
+def _relations(rows: Arrays, i: Ints, j: Ints, km: Array) -> Array:
     own, other, reach = rows["sort"][i], rows["sort"][j], rows["radius"][j]
     country, state, county = (
         (rows[level][i] == (theirs := rows[level][j])) & (theirs != 0)
@@ -68,7 +68,7 @@ def _relations(rows: Columns, i: Ints, j: Ints, km: Array) -> Array:
 
 def coherence(
     table: CandidateTable, adjacency: Adjacency, weights: Array, wanted: Ints, generous: bool
-) -> Columns:
+) -> Arrays:
     """Each relation summed over the other referents, and at its highest over those close by.
 
     `weights` are the candidates' probabilities so far. A `generous` count gives an unlikely one
@@ -92,7 +92,7 @@ def coherence(
         following[:, at] = np.maximum.reduceat(support[:_HOLDING] * ahead, by_row, axis=1)
         gap = np.where(rows["sort"][j] < COUNTY, np.maximum(km - rows["radius"][j], 0) + 100, km)
         nearest[at] = np.minimum.reduceat(np.where(weight > 0.3, gap, 20_000), by_referent[by_row])
-    return Columns(
+    return Arrays(
         **dict(zip(RELATIONS, np.log1p(2 * overall), strict=True)),
         **{f"next_{name}": values for name, values in zip(RELATIONS, adjacent, strict=True)},
         **{f"then_{name}": values for name, values in zip(RELATIONS, following, strict=False)},

@@ -10,7 +10,7 @@ from topolocate.models.geo.geodesy import MISS_KM, NEAR_KM
 from topolocate.models.hybrid.candidates import ENTRY, NOWHERE
 from topolocate.models.hybrid.places import km_between
 from topolocate.models.hybrid.ranker import linear
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, matching
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, matching
 
 #: The share of true spots that `uncertainty_km` is to hold.
 COVERAGE = 0.9
@@ -34,7 +34,7 @@ class Decision(NamedTuple):
     near: Array  # the probability that the place is within 161 km of that
 
 
-def decide(rows: Rows, probabilities: Array) -> Decision:
+def decide(rows: Runs, probabilities: Array) -> Decision:
     """A town and its municipality share probability, and should not lose by that."""
     entry, located = rows["role"] == ENTRY, probabilities * (rows["role"] != NOWHERE)
     likely = np.flatnonzero(located > 1e-3 * rows.top(located))
@@ -55,21 +55,21 @@ def _odds(probability: Array) -> Array:
     return np.log(probability / (1 - probability))
 
 
-def confidence_features(rows: Rows, decision: Decision) -> Columns:
-    found = Columns({name: rows[name][decision.entry] for name in _OF_ENTRY.split()})
+def confidence_features(rows: Runs, decision: Decision) -> Arrays:
+    found = Arrays({name: rows[name][decision.entry] for name in _OF_ENTRY.split()})
     found.update(constant=np.ones(len(decision.mass)), mass=_odds(decision.mass))
     found["country_mass"] = found["country"] * found["mass"]
     return found
 
 
-def uncertainty_features(rows: Rows, decision: Decision) -> Columns:
-    found = Columns({name: rows[name][decision.estimate] for name in _OF_ESTIMATE.split()})
+def uncertainty_features(rows: Runs, decision: Decision) -> Arrays:
+    found = Arrays({name: rows[name][decision.estimate] for name in _OF_ESTIMATE.split()})
     odds = _odds(decision.near)
     found.update(constant=np.ones(len(odds)), near=odds, surely_near=odds.clip(1) - 1)
     return found
 
 
-def confidence(rows: Rows, decision: Decision, weights: Mapping[str, float]) -> Array:
+def confidence(rows: Runs, decision: Decision, weights: Mapping[str, float]) -> Array:
     """The probability that each entry is the place."""
     odds = linear(confidence_features(rows, decision), weights).astype(float)
     # No corpus has a user's own places, so there the ranker's probability is not corrected.
@@ -77,7 +77,7 @@ def confidence(rows: Rows, decision: Decision, weights: Mapping[str, float]) -> 
     return np.where(given, 0.99 * decision.mass, 1 / (1 + np.exp(-odds)))
 
 
-def uncertainty_km(rows: Rows, decision: Decision, weights: Mapping[str, float]) -> Array:
+def uncertainty_km(rows: Runs, decision: Decision, weights: Mapping[str, float]) -> Array:
     """For each estimate."""
     km = np.exp(linear(uncertainty_features(rows, decision), weights).astype(float))
     return km.clip(rows["radius"][decision.estimate], MISS_KM)

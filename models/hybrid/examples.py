@@ -13,9 +13,9 @@ from topolocate.models.hybrid.labels import gold_of, label
 from topolocate.models.hybrid.lexicon import CLASSES, Usage, Words, classes_of
 from topolocate.models.hybrid.memory import Sighting
 from topolocate.models.hybrid.places import STATE, inside
-from topolocate.models.hybrid.reading import Reading, read
+from topolocate.models.hybrid.reading import BatchReading, read
 from topolocate.models.hybrid.resolver import batches
-from topolocate.models.hybrid.rows import Columns, Ints
+from topolocate.models.hybrid.rows import Arrays, Ints
 from topolocate.models.hybrid.table import Regions
 from topolocate.models.hybrid.unmarked import Scanner
 from topolocate.schemas.records import Document
@@ -40,12 +40,12 @@ class Example:
 
 
 @dataclass
-class Batch:
+class ExampleBatch:
     """Examples that differ only in their documents, regions and weights."""
 
     examples: list[Example]
-    reading: Reading
-    gold: Columns
+    reading: BatchReading
+    gold: Arrays
     meant: Ints  # the row of the reading's candidates that best answers each gold toponym
 
     @property
@@ -86,7 +86,7 @@ class Batch:
         for own, held in zip(at.tolist(), holds.tolist(), strict=True):
             yield self.reading.gaps[mention[own]], keys[own], held
 
-    def with_hidden(self, seed: int) -> "Batch":
+    def with_hidden(self, seed: int) -> "ExampleBatch":
         """Less some right entries, so that namesakes are all that is left of those names."""
         rows, reading = self.reading.candidates, self.reading
         found = label(reading, self.gold, rows, reading.mentions["name"][self.gold["mention"]])
@@ -100,7 +100,7 @@ class Batch:
 
 def read_examples(
     examples: Sequence[Example], gazetteer: Gazetteer, scanner: Scanner
-) -> list[Batch]:
+) -> list[ExampleBatch]:
     groups: dict[tuple[object, ...], list[Example]] = defaultdict(list)
     for e in examples:
         groups[e.corpus, e.fold, e.votes, id(e.gazetteer), e.remembers, e.ranked, e.apart].append(e)
@@ -118,6 +118,8 @@ def read_examples(
             # Of two entries that are both the place, the better known is the one to remember.
             known = 1 + rows["prominence"][labels.row] + rows["population"][labels.row]
             found.append(
-                Batch(group[part], reading, gold, labels._replace(fit=labels.fit * known).best())
+                ExampleBatch(
+                    group[part], reading, gold, labels._replace(fit=labels.fit * known).best()
+                )
             )
     return found

@@ -8,7 +8,7 @@ from topolocate.models.hybrid.coherence import RELATIONS, Adjacency, anchors, co
 from topolocate.models.hybrid.hints import HINTS
 from topolocate.models.hybrid.lexicon import SIDES, classes_of
 from topolocate.models.hybrid.places import GEOMETRY, POINT
-from topolocate.models.hybrid.rows import Array, Columns
+from topolocate.models.hybrid.rows import Array, Arrays
 from topolocate.models.hybrid.table import CandidateTable
 
 #: Not a weight but a promise: what the user has given wins, by these log-odds, if the text allows.
@@ -118,7 +118,7 @@ def _add_estimates(table: CandidateTable, adjacency: Adjacency, probabilities: A
     absent = np.log(rows.total(probabilities * ~entry) + 1e-6)
     rows.columns.update(first=np.log(probabilities + 1e-6), context=weights, text_absent=absent)
     mine = [name for name in rows.columns if name.startswith(("text_", "absent_"))]
-    added = Columns(
+    added = Arrays(
         {name: rows[name][source] for name in GEOMETRY},
         **{name: rows[name][rows.best(rows["role"] == NOWHERE)[owner]] for name in mine},
         role=np.array([CENTRAL, ADJACENT, NAMESAKE], np.int8)[number],

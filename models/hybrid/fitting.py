@@ -7,7 +7,7 @@ import numpy as np
 
 from topolocate.models.hybrid.forest import Forest
 from topolocate.models.hybrid.ranker import Weights
-from topolocate.models.hybrid.rows import Array, Columns, Ints, runs
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, runs
 
 #: From scores, a loss and its derivative by each.
 Loss = Callable[[Array], tuple[float, Array]]
@@ -38,7 +38,7 @@ class Choices:
         return value, slope, self.weight * (p * (1 - p) + 1e-4)
 
 
-def choices(parts: Sequence[tuple[Columns, Columns]], names: Sequence[str]) -> Choices:
+def choices(parts: Sequence[tuple[Arrays, Arrays]], names: Sequence[str]) -> Choices:
     """Of features, each with its rows' `owner`, `fit`, `weight`, `base` and whether `usable`."""
     chosen, kept, first = [], [], 0
     for _, about in parts:
@@ -77,7 +77,7 @@ def _minimise(
         away = axes @ moved
         found, by_row = loss(x @ (prior + away).astype(np.float32))
         slope = by_row.astype(np.float32) @ x + shrinkage * away
-        return found + shrinkage / 2 * away @ away, slope @ axes
+        return found + shrinkage / 2 * float(away @ away), slope @ axes
 
     options = {"maxiter": 60, "ftol": 1e-5}
     found = minimize(value, np.zeros(len(names)), jac=True, method="L-BFGS-B", options=options)
@@ -92,7 +92,7 @@ def fit_linear(among: Choices, names: Sequence[str], start: Weights, shrinkage: 
     return _minimise(among.x, among.weight, lambda s: among.loss(s)[:2], start, names, shrinkage)
 
 
-def fit_probability(found: Columns, right: Array, weight: Array, start: Weights) -> Weights:
+def fit_probability(found: Arrays, right: Array, weight: Array, start: Weights) -> Weights:
     """Logistic regression."""
 
     def loss(odds: Array) -> tuple[float, Array]:
@@ -103,7 +103,7 @@ def fit_probability(found: Columns, right: Array, weight: Array, start: Weights)
     return _minimise(x, weight, loss, start, list(found), 10)
 
 
-def fit_quantile(found: Columns, y: Array, weight: Array, start: Weights, share: float) -> Weights:
+def fit_quantile(found: Arrays, y: Array, weight: Array, start: Weights, share: float) -> Weights:
     """Linear quantile regression, with the corner of its loss rounded."""
 
     def loss(guess: Array) -> tuple[float, Array]:

@@ -5,7 +5,7 @@ import numpy as np
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.geo.geodesy import great_circle_km, to_degrees, to_vectors
 from topolocate.models.hybrid.places import COUNTRY, COUNTY, STATE, bare_columns, inside, km_between
-from topolocate.models.hybrid.rows import Array, Columns
+from topolocate.models.hybrid.rows import Array, Arrays
 from topolocate.schemas.records import Area, Document, Place
 
 HINTS = ("near", "near_close", "related", "related_state", "related_country")
@@ -24,7 +24,7 @@ def is_within(area: Area, place: Place, gazetteer: Gazetteer) -> bool:
     return place.id == area.place.id or gazetteer.contains(area.place, place.lat, place.lon)
 
 
-def are_within(area: Area, rows: Columns, gazetteer: Gazetteer) -> Array:
+def are_within(area: Area, rows: Arrays, gazetteer: Gazetteer) -> Array:
     """As `is_within`, for rows of places."""
     lat, lon = to_degrees(np.stack([rows[axis] for axis in "xyz"], axis=1))
     if area.box:
@@ -55,13 +55,13 @@ def _centre(area: Area) -> Place:
     return Place("", f"{lat:.2f}, {lon:.2f}", lat, lon, kind, "", area_km2=np.pi * radius**2)
 
 
-def _related(document: Document, gazetteer: Gazetteer) -> tuple[list[Place], Columns, Array]:
+def _related(document: Document, gazetteer: Gazetteer) -> tuple[list[Place], Arrays, Array]:
     heaviest = sorted(document.related, key=lambda pair: -pair[1])[:_MAX_RELATED]
     places, weights = [place for place, _ in heaviest], np.array([pair[1] for pair in heaviest])
     return places, bare_columns(gazetteer, places, []), weights / max(weights.sum(), 1e-9)
 
 
-def _closeness(rows: Columns, related: Columns, shares: Array) -> Array:
+def _closeness(rows: Arrays, related: Arrays, shares: Array) -> Array:
     km = km_between(rows, np.arange(len(rows["x"]))[:, None], related, np.arange(len(shares)))
     return (shares * (related["sort"] >= COUNTY) / (1 + (km / 100) ** 2)).sum(axis=1)
 
@@ -77,7 +77,7 @@ def hinted_places(document: Document, gazetteer: Gazetteer) -> list[tuple[Place,
     return found
 
 
-def agreement(document: Document, rows: Columns, gazetteer: Gazetteer) -> Array:
+def agreement(document: Document, rows: Arrays, gazetteer: Gazetteer) -> Array:
     """Each of HINTS for each row: how well it agrees with `near` and with the related places."""
     found = np.zeros((len(HINTS), len(rows["x"])), np.float32)
     if document.near:

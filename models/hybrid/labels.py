@@ -10,13 +10,13 @@ from topolocate.models.geo.geodesy import NEAR_KM, to_vectors
 from topolocate.models.hybrid import places
 from topolocate.models.hybrid.candidates import ENTRY, NOWHERE
 from topolocate.models.hybrid.mentions import CONTEXT
-from topolocate.models.hybrid.reading import Reading
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest
+from topolocate.models.hybrid.reading import BatchReading
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, highest
 
 _AREAS = ("civil", "region", "water", "terrain")
 
 
-def gold_of(reading: Reading) -> Columns:
+def gold_of(reading: BatchReading) -> Arrays:
     """The toponyms that have a point: their `mention`, that point, and the `row` of their entry."""
     mentions = zip(*(reading.mentions[c].tolist() for c in ("document", "toponym")), strict=True)
     marked = {
@@ -27,7 +27,7 @@ def gold_of(reading: Reading) -> Columns:
     gold = {at: toponym for at, toponym in marked.items() if toponym.located}
     lat, lon = np.array([(t.lat, t.lon) for t in gold.values()], float).reshape(-1, 2).T
     row = reading.gazetteer.rows([t.place_id or "" for t in gold.values()])
-    return Columns(
+    return Arrays(
         zip("xyz", to_vectors(lat, lon).T.astype(np.float32), strict=True),
         mention=np.array(list(gold), np.intp),
         lat=lat,
@@ -41,7 +41,7 @@ def gold_of(reading: Reading) -> Columns:
 class Labels(NamedTuple):
     """For each gold toponym with each of its rows. `runs` has a run for each toponym."""
 
-    runs: Rows
+    runs: Runs
     row: Ints
     km: Array
     is_place: Array  # as evaluation has it
@@ -51,10 +51,10 @@ class Labels(NamedTuple):
         return self.row[self.runs.best(self.fit)]
 
 
-def label(reading: Reading, gold: Columns, rows: Rows, owner: Ints) -> Labels:
+def label(reading: BatchReading, gold: Arrays, rows: Runs, owner: Ints) -> Labels:
     """`owner` says which run of `rows` is each gold toponym's."""
     which, at = rows.of(owner)
-    runs, km = Rows({}, which), places.km_between(rows.columns, at, gold, which)
+    runs, km = Runs({}, which), places.km_between(rows.columns, at, gold, which)
     row, sort, radius, role = (rows[name][at] for name in ("row", "sort", "radius", "role"))
     entry, named = role == ENTRY, ~rows["other_kind"][at]
     holds, doubtful = km <= radius, np.flatnonzero(entry & (row >= 0) & (sort <= places.COUNTY))

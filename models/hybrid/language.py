@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, Floats, to_vectors
-from topolocate.models.hybrid.rows import Columns, Ints
+from topolocate.models.hybrid.rows import Arrays, Ints
 
 COUNTRIES = Path(__file__).parents[1] / "data" / "countries.json"
 _NEIGHBOURHOOD_KM = 1000
@@ -48,7 +48,7 @@ def _homeland_closeness(language: str, vectors: Floats) -> Floats:
     return np.sqrt((weights / (1 + square / _NEIGHBOURHOOD_KM**2)).sum(axis=1))
 
 
-def language_features(places: Columns, languages: Sequence[str], which: Ints) -> Columns:
+def language_features(places: Arrays, languages: Sequence[str], which: Ints) -> Arrays:
     """How each place goes with the language of the text, which is `languages[which]`."""
     found = np.zeros((3, len(which)), np.float32)
     distinct, number = np.unique(np.array(languages, str), return_inverse=True)
@@ -60,4 +60,4 @@ def language_features(places: Columns, languages: Sequence[str], which: Ints) ->
         if language != "en":  # which is written everywhere
             vectors = np.stack([places[axis][rows] for axis in "xyz"], axis=1).astype(float)
             found[2, rows] = _homeland_closeness(language, vectors)
-    return Columns(zip(("spoken", "official", "homeland"), found, strict=True))
+    return Arrays(zip(("spoken", "official", "homeland"), found, strict=True))

@@ -7,12 +7,12 @@ import numpy as np
 from topolocate.models.hybrid.candidates import ENTRY
 from topolocate.models.hybrid.places import COUNTRY, SITE, STATE, inside
 from topolocate.models.hybrid.postcodes import fits_postcode
-from topolocate.models.hybrid.reading import Reading
+from topolocate.models.hybrid.reading import BatchReading
 from topolocate.models.hybrid.rows import (
     Array,
-    Columns,
+    Arrays,
     Ints,
-    Rows,
+    Runs,
     highest,
     matching,
     spans,
@@ -32,13 +32,13 @@ LINK_FEATURES = (
 
 class Links(NamedTuple):
     #: LINK_FEATURES, with the `mention` and the `candidate`, for those that have any.
-    candidates: Columns
+    candidates: Arrays
     #: `join`, the strength of its gap; `listed`; and `unheld`: the state or country after it holds
     #: none of its candidates.
-    mentions: Columns
+    mentions: Arrays
 
 
-def _containments(rows: Rows, inner: Ints, outer: Ints) -> Columns:
+def _containments(rows: Runs, inner: Ints, outer: Ints) -> Arrays:
     """For pairs of names: the `pair`, and every two candidates `i` and `j` where j holds i."""
     can_hold = (rows["role"] == ENTRY) & (rows["sort"] < SITE)
     rank = rows.ranks(np.where(can_hold, rows["prior"], -np.inf))
@@ -48,27 +48,29 @@ def _containments(rows: Rows, inner: Ints, outer: Ints) -> Columns:
     pair, j = pair[which], holders[j[which]]
     major = (rows["sort"][j] == COUNTRY) | (rows["sort"][j] == STATE)
     plausible = (major | (inner != outer)[pair]) & ~rows["demonym"][j]
-    found = Columns(pair=pair, i=i, j=j, major=major)
+    found = Arrays(pair=pair, i=i, j=j, major=major)
     return found.take(plausible & inside(rows.columns, i, rows.columns, j))
 
 
-def _postcodes(reading: Reading, rows: Rows, found: Columns) -> Columns:
+def _postcodes(reading: BatchReading, rows: Runs, found: Arrays) -> Arrays:
     """A postcode is a link to the divisions that have codes of its form."""
-    mentions, held = [], []
+    mentions: list[int] = []
+    held: list[int] = []
+    linked = set(found["mention"][found["inside"] > 0].tolist())
     for mention, code in reading.postcodes.items():
         # That of "Salem, MA 01970" is Salem's, and so is the state.
-        own = (found["mention"] == mention - 1) & (found["inside"] > 0)
-        if not own.any() and not (found["inside"][found["mention"] == mention] > 0).any():
+        if linked.isdisjoint((mention - 1, mention)):
             candidates = rows.of(reading.mentions["name"][[mention]])[1]
             candidates = candidates[rows["role"][candidates] == ENTRY]
             places = reading.places(rows["row"][candidates])
             fitting = [c for c in candidates if fits_postcode(places[rows["row"][c]], code)]
-            mentions, held = mentions + [mention] * len(fitting), held + fitting
+            mentions += [mention] * len(fitting)
+            held += fitting
     at = np.array([mentions, held], np.intp)
-    return Columns(mention=at[0], candidate=at[1], inside=np.ones(len(held), np.float32))
+    return Arrays(mention=at[0], candidate=at[1], inside=np.ones(len(held), np.float32))
 
 
-def link(reading: Reading, rows: Rows, strength: Array) -> Links:
+def link(reading: BatchReading, rows: Runs, strength: Array) -> Links:
     """`rows` are the reading's candidates, with their `prior`."""
     name, count = reading.mentions["name"], len(strength)
     short = np.array([len(gap) > 2 and gap[0] in ("1 words", "2 words") for gap in reading.gaps])
@@ -104,7 +106,7 @@ def link(reading: Reading, rows: Rows, strength: Array) -> Links:
     weights = weights.astype(np.float32)
     zeros = np.zeros_like(weights)
     values = np.block([[weights * likely[j], zeros], [zeros, weights * (0.5 + likely[i] / 2)]])
-    columns = Columns(zip(LINK_FEATURES, values, strict=True))
+    columns = Arrays(zip(LINK_FEATURES, values, strict=True))
     columns.update(mention=np.append(mention, mention + 1), candidate=np.append(i, j))
     columns = columns.take(np.append(np.ones(len(i), bool), entry[i]))
     if reading.postcodes:
@@ -112,4 +114,4 @@ def link(reading: Reading, rows: Rows, strength: Array) -> Links:
     holder = (outer_sort >= COUNTRY) & (outer_sort <= STATE) & entry[outer] & ~rows["code"][outer]
     holder &= ~rows["demonym"][outer] & (np.roll(reading.mentions["weight"], -1) > 0.8)
     unheld = tight & holder & ~held & ~listed & ~peers
-    return Links(columns, Columns(join=strength, listed=listed, unheld=unheld))
+    return Links(columns, Arrays(join=strength, listed=listed, unheld=unheld))

@@ -12,8 +12,8 @@ from topolocate.models.gazetteer.lookup import USER
 from topolocate.models.geo.geodesy import NEAR_KM, Floats, great_circle_km, to_degrees, to_vectors
 from topolocate.models.hybrid.candidates import ENTRY, NOWHERE, SIMILAR
 from topolocate.models.hybrid.places import bare_columns, bare_point, entry_columns, km_between
-from topolocate.models.hybrid.reading import Reading
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest, stack
+from topolocate.models.hybrid.reading import BatchReading
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, highest, stack
 from topolocate.models.hybrid.similarity import TrigramIndex
 from topolocate.schemas.records import Place
 
@@ -97,7 +97,7 @@ class Memory:
             {place.id: _convention(place, found, transfer) for place, found in votes.items()},
         )
 
-    def recall(self, reading: Reading) -> Reading:
+    def recall(self, reading: BatchReading) -> BatchReading:
         """With the uses of each name counted, and a row for each use that its candidates lack."""
         if not self.names:
             return reading
@@ -148,13 +148,13 @@ def _square(lat: Floats, lon: Floats) -> tuple[Ints, Ints]:
 Uses = list[tuple[int, Use, float]]  # a name, a use, and how alike that use's name is
 
 
-def _points(reading: Reading, uses: Uses) -> tuple[Ints, Columns]:
+def _points(reading: BatchReading, uses: Uses) -> tuple[Ints, Arrays]:
     places = [bare_point(reading.names[name][0], use.lat, use.lon) for name, use, _ in uses]
     owner = np.array([name for name, *_ in uses], np.intp)
     return owner, bare_columns(reading.gazetteer, places, reading.bare)
 
 
-def _recalled(reading: Reading, rows: Rows, own: Uses, alike: Uses) -> Rows:
+def _recalled(reading: BatchReading, rows: Runs, own: Uses, alike: Uses) -> Runs:
     (owner, points), (similar, others) = _points(reading, own), _points(reading, alike)
     # An entry may be missing when the model is used with another gazetteer.
     entry = reading.gazetteer.rows([use.place_id for _, use, _ in own])
@@ -167,7 +167,7 @@ def _recalled(reading: Reading, rows: Rows, own: Uses, alike: Uses) -> Rows:
     first = np.unique(pair(owner, row), return_index=True)[1]
     new = first[(entry[first] >= 0) & ~np.isin(pair(owner, row)[first], listed)]
     # A name that is spelt alike may be the same place, or one near it: "Apache Pass Staton".
-    near = Columns(others, role=np.full(len(similar), SIMILAR, np.int8))
+    near = Arrays(others, role=np.full(len(similar), SIMILAR, np.int8))
     added = stack(
         entry_columns(reading.gazetteer, entry[new]), points.take(entry < 0), others, near
     )

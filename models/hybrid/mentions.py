@@ -12,7 +12,7 @@ from topolocate.models.gazetteer.hashing import Keys
 from topolocate.models.gazetteer.index import CODE_MARK
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.hybrid.places import COUNTRY, STATE, entry_columns, inside
-from topolocate.models.hybrid.rows import Columns, Ints, Rows, spans
+from topolocate.models.hybrid.rows import Arrays, Ints, Runs, spans
 from topolocate.models.hybrid.unmarked import Scanner, unmarked_names
 from topolocate.models.text.keys import normalise
 from topolocate.models.text.tokens import (
@@ -53,9 +53,9 @@ class _Written:
         wanted = [own for key, upper in keys for own in (key, CODE_MARK + key.upper() * upper)]
         found = gazetteer.entries(Keys(wanted).hashes())
         which, coded = np.divmod(found.which, 2)
-        self.columns: Columns = entry_columns(gazetteer, found.row)
+        self.columns: Arrays = entry_columns(gazetteer, found.row)
         known, owner = np.unique(which, return_inverse=True)
-        rows, major = Rows(self.columns, owner), np.isin(self.columns["sort"], (COUNTRY, STATE))
+        rows, major = Runs(self.columns, owner), np.isin(self.columns["sort"], (COUNTRY, STATE))
         best = rows.best(self.columns["population"] + 10 * coded)
         ranges = zip(known.tolist(), rows.starts, rows.sizes, strict=True)
         self.rows: dict[str, Ints] = {texts[at]: np.arange(a, a + n) for at, a, n in ranges}

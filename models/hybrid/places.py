@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.gazetteer.table import Columns as PlaceColumns
+from topolocate.models.gazetteer.table import Columns
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, to_vectors
-from topolocate.models.hybrid.rows import Array, Columns, Ints
+from topolocate.models.hybrid.rows import Array, Arrays, Ints
 from topolocate.schemas.records import COUNTRY_FEATURES, Place
 
 #: Large to small. A district is a lesser division, and a quarter is a part of a town.
@@ -41,10 +41,10 @@ def describe(kind: str, feature: str) -> tuple[int, int, bool]:
     return sort, _SEATS.get(feature, 0), past
 
 
-def _columns(found: PlaceColumns, rows: Ints, described: Array) -> Columns:
+def _columns(found: Columns, rows: Ints, described: Array) -> Arrays:
     x, y, z = np.ascontiguousarray(to_vectors(found.lat, found.lon).T, np.float32)
     sort, seat, past = described.reshape(-1, 3).T
-    return Columns(
+    return Arrays(
         row=rows,
         x=x,
         y=y,
@@ -63,14 +63,14 @@ def _columns(found: PlaceColumns, rows: Ints, described: Array) -> Columns:
     )
 
 
-def entry_columns(gazetteer: Gazetteer, rows: Ints) -> Columns:
+def entry_columns(gazetteer: Gazetteer, rows: Ints) -> Arrays:
     found = gazetteer.columns(rows)
     types, which = np.unique(found.type, return_inverse=True)
     described = np.array([describe(*gazetteer.types[t]) for t in types.tolist()], np.int8)
     return _columns(found, rows, described.reshape(-1, 3)[which])
 
 
-def bare_columns(gazetteer: Gazetteer, places: Sequence[Place], known: list[Place]) -> Columns:
+def bare_columns(gazetteer: Gazetteer, places: Sequence[Place], known: list[Place]) -> Arrays:
     """For places that have no row number. They are added to `known`, and numbered by it."""
     rows = NO_ROW - 1 - len(known) - np.arange(len(places))
     known += places

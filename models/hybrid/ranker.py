@@ -7,7 +7,7 @@ import numpy as np
 
 from topolocate.models.hybrid.forest import Forest
 from topolocate.models.hybrid.lexicon import Lexicon
-from topolocate.models.hybrid.rows import Array, Columns, Ints
+from topolocate.models.hybrid.rows import Array, Arrays, Ints
 
 Weights = Mapping[str, float]
 #: The four passes, each a softmax over a name's rows, and the two calibrations.
@@ -22,14 +22,14 @@ class Ranker:
     scanner: Weights = field(default_factory=dict)
 
 
-def matrix(features: Columns, names: Sequence[str], rows: Ints) -> Array:
+def matrix(features: Arrays, names: Sequence[str], rows: Ints) -> Array:
     x = np.empty((len(names), len(rows)), np.float32)
     for at, name in enumerate(names):
         x[at] = features[name][rows]
     return x.T
 
 
-def linear(features: Columns, weights: Weights) -> Array:
+def linear(features: Arrays, weights: Weights) -> Array:
     """Column by column, so that a row's sum does not depend on how many rows there are."""
     total = np.zeros(len(next(iter(features.values()))), np.float32)
     for name, weight in weights.items():
@@ -37,6 +37,6 @@ def linear(features: Columns, weights: Weights) -> Array:
     return total
 
 
-def correction(forests: Sequence[Forest], features: Columns, rows: Ints) -> Array:
+def correction(forests: Sequence[Forest], features: Arrays, rows: Ints) -> Array:
     each = (forest.predict(matrix(features, forest.features, rows)) for forest in forests)
     return sum(each, np.zeros(len(rows)))

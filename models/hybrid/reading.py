@@ -1,7 +1,7 @@
 """A batch of documents as arrays: its mentions, their names, and each name's candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from topolocate.models.hybrid.hints import hinted_places
 from topolocate.models.hybrid.lexicon import Words, gaps_of, lower_forms, words_of
 from topolocate.models.hybrid.mentions import CONTEXT, Mention, with_holders, with_unmarked
 from topolocate.models.hybrid.postcodes import postcode_beside
-from topolocate.models.hybrid.rows import Columns, Ints, Rows, spans, stack
+from topolocate.models.hybrid.rows import Arrays, Ints, spans, stack
 from topolocate.models.hybrid.unmarked import Scanner
 from topolocate.models.text.coordinates import Coordinates, coordinates_after
 from topolocate.models.text.keys import normalise
@@ -27,19 +27,19 @@ PASSAGE = 100
 
 
 @dataclass
-class Reading:
+class BatchReading:
     gazetteer: Gazetteer
     documents: Sequence[Document]
     #: The fields of Mention, `name` and `passage`. In reading order, and then the user's hints.
-    mentions: Columns
+    mentions: Arrays
     words: list[Words]  # by mention
     gaps: list[Words]
-    postcodes: dict[int, str]
     names: list[tuple[str, str]]  # each with its language
     keys: list[str]
-    candidates: Rows  # by name
-    fixed: dict[int, Method]  # what leaves a name only one candidate
-    bare: list[Place]  # the places that have no row in the gazetteer
+    candidates: Runs  # by name
+    postcodes: dict[int, str] = field(default_factory=dict)  # by mention
+    fixed: dict[int, Method] = field(default_factory=dict)  # what leaves a name one candidate
+    bare: list[Place] = field(default_factory=list)  # the places with no row in the gazetteer
 
     def places(self, rows: Ints) -> dict[int, Place]:
         return places.places_at(self.gazetteer, rows, self.bare)
@@ -63,7 +63,7 @@ class Reading:
 
 
 def _at_coordinates(
-    reading: Reading, name: int, written: Coordinates, anyway: bool
+    reading: BatchReading, name: int, written: Coordinates, anyway: bool
 ) -> tuple[Place, Method] | None:
     """The name's entry that is at those coordinates, or else the bare point."""
     lat, lon, gazetteer = written.lat, written.lon, reading.gazetteer
@@ -78,7 +78,7 @@ def _at_coordinates(
 
 
 def _use_numbers(
-    reading: Reading, tokens: Tokens, first: Ints, last: Ints
+    reading: BatchReading, tokens: Tokens, first: Ints, last: Ints
 ) -> dict[int, tuple[Place, Method]]:
     """Note the postcodes that stand beside names, and give the places that coordinates fix."""
     fixed, numbers = {}, np.cumsum(np.append(0, tokens.shape == NUMBER))
@@ -104,7 +104,7 @@ def _passages(document: Ints) -> Ints:
     return (np.cumsum(counts) - counts)[document] + position * counts[document] // sizes[document]
 
 
-def _add_hints(reading: Reading) -> dict[int, tuple[Place, Method]]:
+def _add_hints(reading: BatchReading) -> dict[int, tuple[Place, Method]]:
     """A mention in each passage for each place that the user said its document is near."""
     mentions, hints = reading.mentions, []
     hinted = [hinted_places(document, reading.gazetteer) for document in reading.documents]
@@ -145,7 +145,7 @@ def read(
     gazetteer: Gazetteer,
     scanner: Scanner,
     tokens: Tokens | None = None,
-) -> Reading:
+) -> BatchReading:
     """Some document must have a toponym. With an empty scanner, unmarked text is not searched."""
     tokens = tokenise([document.text for document in documents]) if tokens is None else tokens
     languages = [language_of(document) if document.toponyms else "" for document in documents]
@@ -166,13 +166,13 @@ def read(
         added = look_up(gazetteer, more)
         candidates = candidates.joined(added.columns, added.owner + count)
 
-    mentions = Columns(zip(Mention._fields, map(np.array, zip(*found, strict=True)), strict=True))
+    mentions = Arrays(zip(Mention._fields, map(np.array, zip(*found, strict=True)), strict=True))
     mentions.update(name=np.array(numbers), passage=_passages(mentions["document"]))
     first, last = tokens.covering(mentions["document"], mentions["start"], mentions["end"])
     where = tokens, lower_forms(tokens), mentions["document"], first, last
-    named = list(names.numbers), [names.keys[text] for text, _ in names.numbers], candidates
-    words = words_of(*where), gaps_of(*where)
-    reading = Reading(gazetteer, documents, mentions, *words, {}, *named, {}, [])
+    words, gaps, named = words_of(*where), gaps_of(*where), list(names.numbers)
+    keys = [names.keys[text] for text, _ in named]
+    reading = BatchReading(gazetteer, documents, mentions, words, gaps, named, keys, candidates)
     fixed = _use_numbers(reading, tokens, first, last)
     for at, mention in enumerate(found):
         toponyms = documents[mention.document].toponyms or ()

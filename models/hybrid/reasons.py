@@ -44,6 +44,8 @@ class Explainer:
         for row in order[(rival & table.of_referent("open"))[order]].tolist():
             self._rivals.setdefault(int(rows.owner[row]), []).append(row)
         self._probabilities = probabilities.tolist()
+        self._mentions = np.argsort(table.referent, kind="stable")
+        self._firsts = np.append(0, np.bincount(table.referent).cumsum())
         self._related = self._relations()
 
     def _place(self, row: int) -> Place:
@@ -92,7 +94,7 @@ class Explainer:
         reading, sense = self._table.reading, self._table.referents["sense"][referent]
         if step > 0 and sense in reading.postcodes:
             return reading.postcodes[sense]
-        own = np.flatnonzero(self._table.referent == referent)
+        own = self._mentions[slice(*self._firsts[referent : referent + 2])]
         joined = [at for at in (sense, *own) if reading.gaps[at + min(step, 0)]]
         return reading.names[reading.mentions["name"][joined[0] + step]][0] if joined else ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -96,7 +97,7 @@ class Hybrid:
     ) -> list[Prediction]:
         """As `predict`, given the network's regions for every toponym in order."""
         ends = np.cumsum([0, *(len(document.toponyms or ()) for document in documents)]).tolist()
-        own = regions and [regions[a:b] for a, b in zip(ends, ends[1:], strict=False)]
+        own = [regions[a:b] for a, b in pairwise(ends)] if regions else None
         predictions: list[Prediction] = []
         for part in batches(documents):
             batch = documents[part]

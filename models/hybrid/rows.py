@@ -13,22 +13,22 @@ Array = NDArray[Any]
 _PAIRS = 50_000  # at a time, which bounds memory and keeps the arrays in the processor's cache
 
 
-class Columns(dict[str, Array]):
+class Arrays(dict[str, Array]):
     def __missing__(self, name: str) -> Array:
         raise ModelError(
             f"the model uses the feature {name!r}, which this topolocate does not have. "
             "Upgrade topolocate, or train the model again."
         )
 
-    def take(self, rows: Array) -> "Columns":
-        return Columns({name: values[rows] for name, values in self.items()})
+    def take(self, rows: Array) -> "Arrays":
+        return Arrays({name: values[rows] for name, values in self.items()})
 
 
-def stack(*parts: Mapping[str, Array]) -> Columns:
+def stack(*parts: Mapping[str, Array]) -> Arrays:
     """One below the other. A column that a part lacks is 0 there."""
     types = {name: values.dtype for part in parts[::-1] for name, values in part.items()}
     zeros = [np.zeros(len(next(iter(part.values()))), bool) for part in parts]
-    return Columns(
+    return Arrays(
         {
             name: np.concatenate([p.get(name, z) for p, z in zip(parts, zeros, strict=True)])
             for name in types
@@ -74,11 +74,11 @@ def pairs(passage: Ints, name: Ints, rows: Ints, others: Ints) -> Iterator[tuple
             yield i[different], j[different]
 
 
-class Rows:
+class Runs:
     """`owner` rises from 0 and skips none. The methods give a value for each row, unless told."""
 
     def __init__(self, columns: Mapping[str, Array], owner: Ints) -> None:
-        self.columns, self.owner, self.starts = Columns(columns), owner, runs(owner)
+        self.columns, self.owner, self.starts = Arrays(columns), owner, runs(owner)
         self.sizes = np.diff(self.starts, append=len(owner))
 
     def __getitem__(self, name: str) -> Array:
@@ -91,14 +91,14 @@ class Rows:
         """All the rows of each of these owners, as `spans` gives them."""
         return spans(self.starts[owners], self.sizes[owners])
 
-    def take(self, rows: Array) -> "Rows":
-        return Rows(self.columns.take(rows), self.owner[rows])
+    def take(self, rows: Array) -> "Runs":
+        return Runs(self.columns.take(rows), self.owner[rows])
 
-    def joined(self, columns: Mapping[str, Array], owner: Ints) -> "Rows":
+    def joined(self, columns: Mapping[str, Array], owner: Ints) -> "Runs":
         """With more rows, each at the end of its owner's run."""
         owner = np.concatenate([self.owner, owner])
         order = np.argsort(owner, kind="stable")
-        return Rows(stack(self.columns, columns).take(order), owner[order])
+        return Runs(stack(self.columns, columns).take(order), owner[order])
 
     def total(self, values: Array) -> Array:
         return np.add.reduceat(values, self.starts)[self.owner]

@@ -6,15 +6,15 @@ from topolocate.models.hybrid.candidates import ENTRY
 from topolocate.models.hybrid.lexicon import CITY, CLASS_OF_SORT, CLASSES, TOWN
 from topolocate.models.hybrid.links import Links
 from topolocate.models.hybrid.mentions import CONTEXT
-from topolocate.models.hybrid.reading import Reading
-from topolocate.models.hybrid.rows import Array, Ints, Rows, highest
+from topolocate.models.hybrid.reading import BatchReading
+from topolocate.models.hybrid.rows import Array, Ints, Runs, highest
 
 _UNSTATED, _UNHELD = -1, -2
 #: The log-odds at which the words beside a name state its class: "Washington state".
 _STATING = 2.0
 
 
-def _stated(reading: Reading, rows: Rows, links: Links, wording: Array) -> tuple[Ints, Ints]:
+def _stated(reading: BatchReading, rows: Runs, links: Links, wording: Array) -> tuple[Ints, Ints]:
     """For each mention, the candidate that a link or a pin points to, and the class stated."""
     name, classes = reading.mentions["name"], CLASS_OF_SORT[rows["sort"]]
     found = links.candidates
@@ -33,7 +33,7 @@ def _stated(reading: Reading, rows: Rows, links: Links, wording: Array) -> tuple
     return candidate, np.where(candidate >= 0, classes[candidate.clip(0)], worded)
 
 
-def senses(reading: Reading, rows: Rows, links: Links, wording: Array, key: Ints) -> Ints:
+def senses(reading: BatchReading, rows: Runs, links: Links, wording: Array, key: Ints) -> Ints:
     """For each mention, the one that sets its sense: itself, the last that did, or the first."""
     mentions = reading.mentions
     candidate, worded = _stated(reading, rows, links, wording)

@@ -24,8 +24,8 @@ from topolocate.models.hybrid.places import (
     km_between,
 )
 from topolocate.models.hybrid.ranker import linear
-from topolocate.models.hybrid.reading import Reading
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, highest, matching, pairs
+from topolocate.models.hybrid.reading import BatchReading
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, highest, matching, pairs
 from topolocate.models.hybrid.senses import senses
 from topolocate.schemas.records import Region
 
@@ -39,9 +39,9 @@ _BRIEF = 200  # characters
 
 @dataclass
 class CandidateTable:
-    reading: Reading
-    rows: Rows  # a run for each referent. Every column that is not in RAW is a feature
-    referents: Columns  # `passage`, `document`, `sense`, `name`, `key`, `weight`, `open` and so on
+    reading: BatchReading
+    rows: Runs  # a run for each referent. Every column that is not in RAW is a feature
+    referents: Arrays  # `passage`, `document`, `sense`, `name`, `key`, `weight`, `open` and so on
     referent: Ints  # of each mention
     wording: Array  # (referents, SIDES, CLASSES), from the lexicon
 
@@ -53,14 +53,14 @@ class CandidateTable:
         return pairs(self.of_referent("passage"), self.of_referent("key"), rows, others)
 
 
-def described(reading: Reading) -> Rows:
+def described(reading: BatchReading) -> Runs:
     """The reading's candidates, with the features that depend on the name alone."""
     rows, names = reading.candidates, [name for name, _ in reading.names]
     english = np.array([language == "en" for _, language in reading.names])
-    return Rows(rows.columns | name_features(rows, names, reading.keys, english), rows.owner)
+    return Runs(rows.columns | name_features(rows, names, reading.keys, english), rows.owner)
 
 
-def _referents(reading: Reading, rows: Rows, links: Links, sense: Ints) -> tuple[Columns, Ints]:
+def _referents(reading: BatchReading, rows: Runs, links: Links, sense: Ints) -> tuple[Arrays, Ints]:
     mentions, count = reading.mentions, len(sense)
     found, referent = np.unique(mentions["passage"] * count + sense, return_inverse=True)
     passage, first = np.divmod(found, count)
@@ -80,7 +80,7 @@ def _referents(reading: Reading, rows: Rows, links: Links, sense: Ints) -> tuple
     others = np.bincount(passage, named)[passage] - named
     lengths = np.array([len(own.text) for own in reading.documents])
     texts = [text for text, _ in reading.names]
-    return Columns(
+    return Arrays(
         passage=passage,
         document=document,
         sense=first,
@@ -104,13 +104,13 @@ def _referents(reading: Reading, rows: Rows, links: Links, sense: Ints) -> tuple
     ), referent
 
 
-def _linked(table: CandidateTable, candidate: Ints, links: Links, sense: Ints) -> Columns:
+def _linked(table: CandidateTable, candidate: Ints, links: Links, sense: Ints) -> Arrays:
     """For each row, the strongest link of any mention of its sense, in any passage."""
     found, count = links.candidates, len(table.reading.candidates)
     keys = table.of_referent("sense") * count + candidate
     order = np.argsort(keys, kind="stable")
     which, at = matching(sense[found["mention"]] * count + found["candidate"], keys[order])
-    return Columns({n: highest(order[at], found[n][which], len(keys)) for n in LINK_FEATURES})
+    return Arrays({n: highest(order[at], found[n][which], len(keys)) for n in LINK_FEATURES})
 
 
 def _apply_hints(table: CandidateTable) -> Array:
@@ -120,7 +120,7 @@ def _apply_hints(table: CandidateTable) -> Array:
     bounds = np.searchsorted(table.of_referent("document"), np.arange(len(reading.documents) + 1))
     for document, start, end in zip(reading.documents, bounds, bounds[1:], strict=False):
         if end > start and (document.near or document.related or document.within):
-            own = Columns({name: rows[name][start:end] for name in GEOMETRY})
+            own = Arrays({name: rows[name][start:end] for name in GEOMETRY})
             hints[:, start:end] = agreement(document, own, reading.gazetteer)
             if document.within:
                 usable[start:end] = are_within(document.within, own, reading.gazetteer)
@@ -134,7 +134,7 @@ def _apply_hints(table: CandidateTable) -> Array:
     return (usable & ~outside) | (rows["role"] == NOWHERE)
 
 
-def _cells(table: CandidateTable, regions: Sequence[Regions | None]) -> tuple[Columns, Ints]:
+def _cells(table: CandidateTable, regions: Sequence[Regions | None]) -> tuple[Arrays, Ints]:
     """The network's cells for each referent, likeliest first, and whose each is."""
     mentions, found = table.reading.mentions, []
     columns = mentions["document"].tolist(), mentions["toponym"].tolist(), table.referent.tolist()
@@ -150,11 +150,11 @@ def _cells(table: CandidateTable, regions: Sequence[Regions | None]) -> tuple[Co
     return cells, owner
 
 
-def _network_features(rows: Rows, cells: Columns, owner: Ints) -> Columns:
+def _network_features(rows: Runs, cells: Arrays, owner: Ints) -> Arrays:
     i, j = matching(rows.owner, owner)
     km, share = km_between(rows.columns, i, cells, j), cells["probability"][j]
     reach = {"network": NEAR_KM, "network_close": 40}
-    return Columns(
+    return Arrays(
         {n: np.sqrt(np.bincount(i, (km < most) * share, len(rows))) for n, most in reach.items()}
     )
 
@@ -184,7 +184,7 @@ def _shortlist(table: CandidateTable, usable: Array) -> Ints:
 
 
 def lay_out(
-    reading: Reading,
+    reading: BatchReading,
     prior: Mapping[str, float],
     lexicon: Lexicon,
     regions: Sequence[Regions | None] | None = None,
@@ -205,7 +205,7 @@ def lay_out(
     # Only the columns that the shortlist needs are copied for all candidates.
     owner, candidate = named.of(referents["name"])
     needed = (*GEOMETRY, "role", "variant", "prior", "own", "uses")
-    rows = Rows({name: named[name][candidate] for name in needed}, owner)
+    rows = Runs({name: named[name][candidate] for name in needed}, owner)
     table = CandidateTable(reading, rows, referents, referent, pooled)
     rows.columns.update(_linked(table, candidate, links, sense))
     usable = _apply_hints(table)
@@ -217,15 +217,15 @@ def lay_out(
         rows.columns["prior"] = np.log(
             rows.softmax(np.where(usable, rows["prior"], -np.inf)) + 1e-12
         )
-    cells, whose = _cells(table, regions) if regions else (Columns(), owner[:0])
+    cells, whose = _cells(table, regions) if regions else (Arrays(), owner[:0])
     rows.columns.update(dict.fromkeys(("network", "network_close"), np.zeros(len(rows), bool)))
     if len(whose):
         rows.columns.update(_network_features(rows, cells, whose))
     kept = _shortlist(table, usable)
-    table.rows = Rows(named.columns.take(candidate[kept]) | rows.columns.take(kept), owner[kept])
+    table.rows = Runs(named.columns.take(candidate[kept]) | rows.columns.take(kept), owner[kept])
     if len(whose):
         best = np.arange(len(whose)) - np.searchsorted(whose, whose) < _NETWORK_CELLS
-        added = Columns({name: cells[name][best] for name in GEOMETRY})
+        added = Arrays({name: cells[name][best] for name in GEOMETRY})
         added["role"] = np.full(best.sum(), CELL, np.int8)
         table.rows = table.rows.joined(added, whose[best])
         table.rows.columns.update(_network_features(table.rows, cells, whose))

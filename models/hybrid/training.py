@@ -13,13 +13,13 @@ from topolocate.models.geo.geodesy import EARTH_RADIUS_KM
 from topolocate.models.hybrid import decision, features, fitting
 from topolocate.models.hybrid.candidates import ENTRY, NOWHERE, RAW
 from topolocate.models.hybrid.coherence import Adjacency
-from topolocate.models.hybrid.examples import Batch, Example, read_examples
+from topolocate.models.hybrid.examples import Example, ExampleBatch, read_examples
 from topolocate.models.hybrid.labels import Labels, label
 from topolocate.models.hybrid.lexicon import Lexicon, fit_classes, fit_joins
 from topolocate.models.hybrid.memory import FEW_TOPONYMS, Memory
 from topolocate.models.hybrid.ranker import Ranker, Weights, correction
 from topolocate.models.hybrid.resolver import Hybrid, contenders, final_probabilities, scores_of
-from topolocate.models.hybrid.rows import Array, Columns, Ints, Rows, stack
+from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, stack
 from topolocate.models.hybrid.table import CandidateTable, described, lay_out
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import HybridSettings
@@ -43,7 +43,7 @@ def _sample(examples: list[Example], sizes: list[int], most: int) -> list[bool]:
     return [lot * totals[e.corpus] <= 10_000 * most for e, lot in zip(examples, lots, strict=True)]
 
 
-def prepare(examples: Sequence[Example], start: Hybrid, seed: int) -> list[Batch]:
+def prepare(examples: Sequence[Example], start: Hybrid, seed: int) -> list[ExampleBatch]:
     """Read the examples, which is half of the work and can serve several models."""
     examples = [e for e in examples if any(t.located for t in e.document.toponyms or ())]
     if not examples:
@@ -61,7 +61,7 @@ def prepare(examples: Sequence[Example], start: Hybrid, seed: int) -> list[Batch
 
 
 def train(
-    batches: Sequence[Batch],
+    batches: Sequence[ExampleBatch],
     start: Hybrid,
     settings: HybridSettings,
     *,
@@ -86,7 +86,7 @@ def train(
         kept = (own for e, own in sightings if e.fold != fold and corpus in (None, e.corpus))
         return Memory.fit((s for own in kept for s in own), names=True, transfer=True)
 
-    def ranked(number: int, batch: Batch) -> Batch:
+    def ranked(number: int, batch: ExampleBatch) -> ExampleBatch:
         if names or batch.like.remembers:
             known = others(batch.like.fold, batch.like.corpus if transfer else None)
             return replace(batch, reading=known.recall(batch.reading))
@@ -103,7 +103,7 @@ def train(
     return Hybrid(start.gazetteer, ranker, memory), counts
 
 
-def _lexicons(batches: Sequence[Batch], start: Lexicon) -> list[Lexicon]:
+def _lexicons(batches: Sequence[ExampleBatch], start: Lexicon) -> list[Lexicon]:
     """One without each fold, and one of all. The words of `start` keep their meaning."""
     met = [(batch.like.fold, list(batch.usages()), list(batch.gaps())) for batch in batches]
     found = []
@@ -116,7 +116,7 @@ def _lexicons(batches: Sequence[Batch], start: Lexicon) -> list[Lexicon]:
 
 class Fitting:
     def __init__(
-        self, batches: list[Batch], start: Ranker, settings: HybridSettings, transfer: bool
+        self, batches: list[ExampleBatch], start: Ranker, settings: HybridSettings, transfer: bool
     ) -> None:
         self.batches, self.start, self.settings = batches, start, settings
         self.tables: list[CandidateTable] = []
@@ -145,10 +145,10 @@ class Fitting:
         scale = sum(map(np.sum, weights)) / sum(share.sum() for share, *_ in found)
         return [weight / scale for weight in weights]
 
-    def _targets(self, number: int, rows: Rows, owner: Ints, base: Array | float) -> Columns:
+    def _targets(self, number: int, rows: Runs, owner: Ints, base: Array | float) -> Arrays:
         batch, weight = self.batches[number], self._weights[number]
         labels = label(batch.reading, batch.gold, rows, owner)
-        return Columns(
+        return Arrays(
             owner=rows.owner,
             fit=np.bincount(labels.row, labels.fit, len(rows)),
             weight=np.bincount(owner, weight, len(rows.starts))[rows.owner],
@@ -156,7 +156,7 @@ class Fitting:
             usable=np.ones(len(rows), bool),
         )
 
-    def _table_targets(self) -> list[tuple[Columns, Columns]]:
+    def _table_targets(self) -> list[tuple[Arrays, Arrays]]:
         found = []
         for number, table in enumerate(self.tables):
             owner = table.referent[self.batches[number].gold["mention"]]
@@ -165,7 +165,7 @@ class Fitting:
             found.append((table.rows.columns, targets))
         return found
 
-    def _linear(self, stage: str, parts: list[tuple[Columns, Columns]]) -> Weights:
+    def _linear(self, stage: str, parts: list[tuple[Arrays, Arrays]]) -> Weights:
         names = sorted(n for n in parts[0][0] if n not in RAW and not n.startswith("text_"))
         among = fitting.choices(parts, names)
         return fitting.fit_linear(among, names, self.start.weights[stage], self.settings.shrinkage)
@@ -203,7 +203,7 @@ class Fitting:
         return self._with_trees(self._calibrated(ranker), parts, last, without=None)
 
     def _with_trees(
-        self, ranker: Ranker, parts: list[tuple[Columns, Columns]], count: int, without: int | None
+        self, ranker: Ranker, parts: list[tuple[Arrays, Arrays]], count: int, without: int | None
     ) -> Ranker:
         if not count:
             return ranker

@@ -12,7 +12,7 @@ from topolocate.models.gazetteer.matcher import NameMatches, longest, match_name
 from topolocate.models.hybrid.language import language_features
 from topolocate.models.hybrid.lexicon import Words, lower_forms, words_of
 from topolocate.models.hybrid.places import SORTS, entry_columns
-from topolocate.models.hybrid.rows import Array, Columns
+from topolocate.models.hybrid.rows import Array, Arrays
 from topolocate.models.text import tokens as shapes
 from topolocate.models.text.language import language_of
 from topolocate.models.text.tokens import Tokens, tokenise
@@ -28,7 +28,7 @@ _TRAINING_CHARACTERS = 2500  # of each document
 
 class Hits(NamedTuple):
     matches: NameMatches
-    features: Columns
+    features: Arrays
     words: list[Words]
 
 
@@ -45,7 +45,7 @@ def _hits(gazetteer: Gazetteer, tokens: Tokens, languages: Sequence[str], cased:
     own = np.array([bits.get(language, 0) for language in languages], np.int64)[text]
     in_language = found.languages.astype(np.int64) & own > 0
     beside = np.append((shape == shapes.TITLE) & (tokens.gap == shapes.SPACE), False)
-    features = Columns(
+    features = Arrays(
         **{name: places[name] for name in ("population", "prominence", "added")},
         **{f"sort {name}": places["sort"] == number for number, name in enumerate(SORTS)},
         **{f"as {name}": found.how == number for number, name in enumerate(HOWS)},

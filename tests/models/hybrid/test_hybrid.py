@@ -19,7 +19,7 @@ from topolocate.models.hybrid.forest import Forest
 from topolocate.models.hybrid.memory import Memory, Sighting
 from topolocate.models.hybrid.ranker import linear
 from topolocate.models.hybrid.reading import PASSAGE, read
-from topolocate.models.hybrid.rows import Columns
+from topolocate.models.hybrid.rows import Arrays
 from topolocate.models.hybrid.training import Example
 from topolocate.models.text.language import language_of
 from topolocate.schemas.hybrid import HybridSettings
@@ -255,7 +255,7 @@ def test_a_convention_moves_a_country_only_when_the_corpora_agree():
 
 def test_confidence_learns_the_true_rate_and_uncertainty_the_true_quantile():
     random, ones = np.random.default_rng(0), np.ones(20_000)
-    found = Columns(constant=ones, mass=random.normal(size=20_000))
+    found = Arrays(constant=ones, mass=random.normal(size=20_000))
     truth = 1 / (1 + np.exp(-1 - 2 * found["mass"]))
     weights = fit_probability(found, 1.0 * (random.random(20_000) < truth), ones, {})
     assert np.abs(1 / (1 + np.exp(-linear(found, weights))) - truth).max() < 0.03
