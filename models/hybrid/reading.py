@@ -14,7 +14,7 @@ from topolocate.models.hybrid.hints import hinted_places
 from topolocate.models.hybrid.lexicon import Words, gaps_of, lower_forms, words_of
 from topolocate.models.hybrid.mentions import CONTEXT, Mention, with_holders, with_unmarked
 from topolocate.models.hybrid.postcodes import postcode_beside
-from topolocate.models.hybrid.rows import Arrays, Ints, spans, stack
+from topolocate.models.hybrid.rows import Arrays, Ints, Runs, spans, stack
 from topolocate.models.hybrid.unmarked import Scanner
 from topolocate.models.text.coordinates import Coordinates, coordinates_after
 from topolocate.models.text.keys import normalise
