@@ -45,6 +45,9 @@ _AGREEING = {
 _KOREAN_GENERIC = "시 군 구 도 주 성 현 읍 면 동 리 특별시 광역시".split()  # noqa: SIM905
 _THAI_GENERIC = "จ อ ต จังหวัด อำเภอ ตำบล กรุง นคร เมือง ประเทศ รัฐ".split()  # noqa: SIM905
 
+#: Railway towns go with and without these, but in a text they mostly name a building.
+_FACILITIES = ("station", "depot", "junction")
+
 
 class Forms(NamedTuple):
     """What some keys may be forms of, each as the sum and number of its letters."""
@@ -192,4 +195,4 @@ def generic_words() -> dict[str, list[str]]:
         dict.fromkeys(_KOREAN_GENERIC + _THAI_GENERIC, ["civil", "ppl", "capital"])
         | _tables()["generic"]
     )
-    return {normalise(word): kinds for word, kinds in words.items()}
+    return {normalise(word): kinds for word, kinds in words.items() if word not in _FACILITIES}

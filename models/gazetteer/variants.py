@@ -31,7 +31,7 @@ _QUALIFIERS = frozenset(
     """north south east west northern southern eastern western northeast northwest southeast
     southwest northeastern northwestern southeastern southwestern central mid upper lower greater
     metro metropolitan downtown upstate mainland area of the co counties territory ter court house
-    courthouse ch station depot junction landing harbor harbour valley post office""".split()  # noqa: SIM905
+    courthouse ch valley""".split()  # noqa: SIM905
 )
 #: How English lengthens a name, or spells out its short words.
 _EXTENSIONS = (*(f"{{}} {word}" for word in ("county", "river", "city", "island", "islands")),)

@@ -1,4 +1,7 @@
-"""The key under which a word or name is indexed and looked up. Stored indexes depend on it."""
+"""The key under which a word or name is indexed and looked up.
+
+Stored indexes, and the names that saved models remember, depend on it.
+"""
 
 import re
 import unicodedata

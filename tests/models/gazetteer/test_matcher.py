@@ -153,7 +153,13 @@ def test_candidates(gazetteer, name, id, variant):
 
 @pytest.mark.parametrize(
     "name",
-    ["St. Peter's Basilica", "Hottentots Holland Mountains", "Frenchmen Street", "Paris Road"],
+    [
+        "St. Peter's Basilica",
+        "Hottentots Holland Mountains",
+        "Frenchmen Street",
+        "Paris Road",
+        "York Station",
+    ],
 )
 def test_a_part_of_a_name_does_not_pass_for_it(gazetteer, name):
     assert offered(gazetteer, name) == []
