@@ -24,7 +24,7 @@ _HEADERS = {
 }
 
 
-class _Changes(BaseModel):
+class _Saving(BaseModel):
     changes: list[dict[str, str | int | float | None]]
     since: int
 
@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
             if route == "places":
                 reply: object = session.places(_Search.model_validate_json(body).text)
             else:
-                asked = _Changes.model_validate_json(body)
+                asked = _Saving.model_validate_json(body)
                 reply = session.correct(asked.changes, asked.since)
         return json.dumps(reply, separators=(",", ":")), "application/json"
 

@@ -65,7 +65,8 @@ def _cut(value: str) -> str:
 
 def write_points(rows: Iterable[Row], kept: Sequence[str], target: BinaryIO) -> None:
     """A point for each row that has one. `kept` names the user's columns among the rows'."""
-    spots, unplaced = [], 0
+    spots: list[list[Any]] = []
+    unplaced = 0
     columns: dict[str, list[str]] = {name: [] for name in kept}
     for row in rows:
         if row["lat"] is None:
@@ -97,7 +98,7 @@ def _rings(geometry: Mapping[str, Any]) -> Iterator[list[list[float]]]:
     """Of a GeoJSON geometry, as latitude and longitude."""
     for part in geometry.get("geometries", ()):
         yield from _rings(part)
-    polygons = {
+    polygons: dict[str, Any] = {
         "Polygon": [geometry.get("coordinates")],
         "MultiPolygon": geometry.get("coordinates"),
     }

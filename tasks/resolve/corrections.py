@@ -103,7 +103,8 @@ class Corrections:
         self.rules: dict[Scope, Correction] = {}
         # Rows that are given with their texts, in one call, need no record.
         self._owners = Owners(source) if isinstance(source, Path) else None
-        for part in files_of(source) or [source]:
+        parts: list[Source] = [*files_of(source)]
+        for part in parts or [source]:
             for rule in read_rows(part, gazetteer):
                 self.rules.pop(rule.scope, None)
                 unhashed = self.rules.get((*rule.scope[:3], None))

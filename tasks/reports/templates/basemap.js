@@ -62,7 +62,7 @@ const surroundings = {
 const basemap = (() => {
   const source = embedded("basemap"), decoded = {};
   // Zooms, as web maps count them: from where finer lines and neighbours show, and where even those lines are too coarse to trust.
-  const [FINE, NEIGHBOURS, STREETS] = [6.5, 7, 13];
+  const [FINE, NEIGHBOURS, STREETS] = [7.6, 7, 13];
   // The least zoom, then the outline's colour and width, and the fill.
   const STYLES = { land: [-9, "coast", 0.7, "land"], rivers: [4, "sea", 1.3], states: [2, "state", 0.9], lakes: [-9, "coast", 0.6, "sea"], borders: [-9, "border", 0.8] };
   // A square's land has no coast line, which would run along the square's sides too.
