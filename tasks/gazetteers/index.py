@@ -18,7 +18,13 @@ from topolocate.tasks.engine.step import step
 from topolocate.tasks.gazetteers import boundaries, geonames, gnis, osm, postal
 from topolocate.tasks.gazetteers.formats import format_of
 from topolocate.tasks.gazetteers.layers import read_layers
-from topolocate.tasks.gazetteers.rows import LARGE, RowCounts, batches, with_columns
+from topolocate.tasks.gazetteers.rows import (
+    LARGE,
+    RowCounts,
+    batches,
+    say_it_is_a_reference,
+    with_columns,
+)
 from topolocate.tasks.gazetteers.surroundings import Surroundings
 from topolocate.tasks.gazetteers.table import TableReader
 from topolocate.tasks.gazetteers.twins import Twins
@@ -93,8 +99,10 @@ class _Reading:
             yield batches(table.rows()), table.own
         elif format == "GIS":
             for layer in read_layers(file):
-                official = boundaries.level_of(layer) is not None or len(layer.shapes) > LARGE
-                mine = not official if own is None else own
+                official = boundaries.level_of(layer) is not None
+                mine = not official and len(layer.shapes) <= LARGE if own is None else own
+                if own is None and not (mine or official):
+                    say_it_is_a_reference(file.name)
                 prefix = USER[:-1] if mine else self._prefix(file)
                 yield batches(boundaries.read_features(layer, prefix, *common)), mine
         else:

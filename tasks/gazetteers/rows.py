@@ -1,15 +1,18 @@
 """What every reader gives: batches of places in one schema, and a count of what it left out."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from topolocate.schemas.errors import InputError
+from topolocate.tasks.engine.progress import log
 
 BATCH = 20_000
 #: A table of more rows than this is a reference, and not the user's own list.
@@ -39,6 +42,14 @@ class RowCounts:
         if faults > _FAULTY * rows:
             raise InputError(f"{first} {faults:,} of the {rows:,} rows cannot be read.")
         self.dropped["impossible value"] += faults
+
+
+def say_it_is_a_reference(name: str) -> None:
+    log.warning(
+        "%s has over %s rows, so its places compete with their namesakes. If they are your own and "
+        "should win, add to topolocate.toml: [gazetteers.%s] own = true",
+        *(name, f"{LARGE:,}", json.dumps(PurePath(name).name, ensure_ascii=False)),
+    )
 
 
 def batches(rows: Iterable[Row]) -> Iterator[pa.Table]:

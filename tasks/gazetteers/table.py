@@ -21,7 +21,7 @@ from topolocate.models.text.keys import normalise
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.gazetteers.divisions import country_code, county_name, state_of
 from topolocate.tasks.gazetteers.kinds import type_of
-from topolocate.tasks.gazetteers.rows import LARGE, Row, RowCounts
+from topolocate.tasks.gazetteers.rows import LARGE, Row, RowCounts, say_it_is_a_reference
 from topolocate.tasks.io.archives import InputFile
 from topolocate.tasks.io.fields import Columns, Record, quote
 from topolocate.tasks.io.tabular import read_records
@@ -105,8 +105,14 @@ class TableReader:
         records = read_records(file.path, COLUMNS, required, name=file.name, on_error=self._fault)
         start = list(islice(records, LARGE + 1))
         self._records = chain(start, records)
-        geotags = bool(start) and start[0].has("page_length")
-        self.own = len(start) <= LARGE and not geotags if own is None else own
+        has = {column for column in COLUMNS if start and start[0].has(column)}
+        # A publisher's habits are undone only in a table that has its columns.
+        self._geotags, self._pleiades = "page_length" in has, {"precision", "end_year"} <= has
+        self._whos_on_first = {"geonames_id", "alternates", "population"} <= has
+        self._published = self._geotags or self._pleiades or self._whos_on_first
+        self.own = len(start) <= LARGE and not self._geotags if own is None else own
+        if own is None and not (self.own or self._geotags):
+            say_it_is_a_reference(file.name)
 
     def _fault(self, error: InputError) -> None:
         self._faults, self._first_fault = self._faults + 1, self._first_fault or error
@@ -150,7 +156,8 @@ class TableReader:
             self._counts.repaired["unknown country, left out"] += 1
         state = self._state(record.text("admin1"), country)
         row["country"] = state.country if state else country
-        row["admin1"] = state.admin1 if state else (self.own and record.text("admin1")) or None
+        as_given = record.text("admin1") if self.own or not self._published else None
+        row["admin1"] = state.admin1 if state else as_given or None
         row["admin2"] = self._county(record.text("admin2"), row["country"], row["admin1"])
         return row
 
@@ -166,25 +173,27 @@ class TableReader:
 
     def _as_reference(self, record: Record, row: Row) -> bool:
         """Read a publisher's conventions into the row. False if it is no named place."""
-        title, page = row["name"], record.has("page_length")
-        if record.text("kind") in _NOT_PLACES or (page and _DATED.match(title)):
+        title, kind = row["name"], record.text("kind")
+        if (self._published and kind in _NOT_PLACES) or (self._geotags and _DATED.match(title)):
             self._counts.dropped["not a place"] += 1
             return False
-        name = _QUALIFIER.sub("", title)
-        if page:
-            names = [name.partition(", ")[0], name]
+        name, others = _QUALIFIER.sub("", title), row["alternates"]
+        row["id"] = f"{self._source}:{_given_id(record, 'id') or _digest(row)}"
+        if self._geotags:
+            names = [name.partition(", ")[0], name, *others]
             row["id"] = "wikipedia:" + title.replace(" ", "_")
             row["prominence"] = max(1, (record.integer("page_length") or 0) // _BYTES_A_NAME)
-        else:
-            names = [_MARKS.sub("", part).strip() for part in name.split("/")]
-            row["id"] = f"{self._source}:{_given_id(record, 'id') or _digest(row)}"
-        names = [
-            n for n in dict.fromkeys((*names, *row["alternates"])) if n and not _NAMELESS.match(n)
-        ]
+        elif self._pleiades:
+            names = [*(_MARKS.sub("", part).strip() for part in name.split("/")), *others]
+            names = [own for own in names if not _NAMELESS.match(own)]
+        else:  # "Biel/Bienne" is a town's two names, but "Ndiru A/B Clinic" is one
+            parts = name.split("/") if self._whos_on_first else []
+            names = [title, name, *map(str.strip, parts), *others]
+        names = list(filter(None, dict.fromkeys(names)))
         if not names:
             self._counts.dropped["no name or id"] += 1
             return False
-        small = record.has("population") and row["population"] < _VILLAGE
+        small = self._whos_on_first and row["population"] < _VILLAGE
         if small and len(names) > _VILLAGE_NAMES:
             own = romanise(normalise(names[0]))
             alike = (n for n in names[1:] if fuzz.ratio(romanise(normalise(n)), own) >= 70)

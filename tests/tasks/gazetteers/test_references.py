@@ -64,6 +64,19 @@ def test_size_tells_whose_a_table_is_unless_the_settings_do(dropped_in):
         dropped_in(files, "[gazetteers.big]\nowned = true")
 
 
+def test_a_users_large_table_keeps_its_names_and_says_what_it_became(dropped_in, caplog):
+    names = "Qqorf Dispensary (Main)", "Zzyrg A/B Clinic", "Unnamed Well 3"
+    rows = (f"{name},1,{36 + n},Zone C,event" for n, name in enumerate(names))
+    files = {"my clinics.csv": large("name,lat,lon,admin1,kind", *rows)}
+    gazetteer = dropped_in(files)
+    found = [(place.name, place.admin1) for name in names for place in places(gazetteer, name)]
+    assert found == [(name, "Zone C") for name in names] and not ids(gazetteer, "B Clinic")
+    setting = '[gazetteers."my clinics.csv"] own = true'
+    assert setting in caplog.text
+    gazetteer = dropped_in(files, setting.replace("] ", "]\n"))
+    assert ids(gazetteer, names[0])[0].startswith("user:")
+
+
 def test_a_few_impossible_rows_are_dropped_and_many_are_refused(dropped_in):
     dump = "".join(geoname(99000000 + n, f"Qqorf{n}", 95 if n == 5 else 1, 2) for n in range(200))
     gazetteer = dropped_in(
