@@ -16,6 +16,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from topolocate.models.gazetteer.index import EMBEDDED, SEPARATOR, Index
 from topolocate.models.gazetteer.lookup import Gazetteer
@@ -36,39 +38,50 @@ CLASSES = {"civil": "A", "ppl": "P", "capital": "P", "water": "H", "terrain": "T
 NAMESAKES = 0.2
 
 
+def glued(*parts: object, between: str = "") -> pa.Array:
+    texts = (part if isinstance(part, str) else pa.array(part).cast(pa.string()) for part in parts)
+    return pc.binary_join_element_wise(*texts, between, null_handling="replace")
+
+
+def copy_of(places: dict[str, pa.Array], copy: int) -> pa.Array:
+    """Lines of a dump. Copy 0 is the places as they are, under any GeoNames ids that they have."""
+    count, random = len(places["id"]), np.random.default_rng(copy)
+    id = glued(20_000_000 + (copy * count + np.arange(count)) * 7919 % 10**9)
+    name, others, type, people = (places[n] for n in ("name", "others", "type", "population"))
+    lat, lon, draw = places["lat"].to_numpy(), places["lon"].to_numpy(), random.permutation(count)
+    if copy:
+        north, east = random.uniform(-0.5, 0.5, (2, count))
+        lat, lon = (lat + north).clip(-90, 90), (lon + east + 180) % 360 - 180
+        altered = draw >= NAMESAKES * count
+        added = pa.array(["", *SYLLABLES]).take((draw % len(SYLLABLES) + 1) * altered)
+        ending = draw % len(ENDINGS) * altered
+        name = glued(name, added, pa.array(ENDINGS).take(ending))
+        others = pc.list_slice(others, 0, 4)
+        owners = pc.list_parent_indices(others)
+        others = pa.ListArray.from_arrays(
+            others.offsets, glued(others.flatten(), added.take(owners))
+        )
+        type = pa.array([TYPES[own] for own in ENDINGS]).take(ending)
+        people = draw % 997 * (draw % 50 == 0)
+    else:
+        id = pc.if_else(pc.ascii_is_decimal(places["id"]), places["id"], id)
+    point = (np.where(abs(axis) < 1e-4, 0, axis.round(5)) for axis in (lat, lon))
+    columns = id, name, name, pc.binary_join(others, ","), *point, type, places["country"], ""
+    return glued(*columns, draw % 30, "\t\t", people, "\t100\tEtc/UTC\t2026-01-01\n", between="\t")
+
+
 def generate(path: Path, rows: int) -> str:
-    """The first copy is the places as they are, under their GeoNames ids where they have one."""
-    index, random = Index(EMBEDDED), np.random.default_rng(0)
-    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
-        for first in range(0, rows, 100_000):
-            numbers = np.arange(first, min(first + 100_000, rows))
-            sources = numbers % len(index)
-            shifts = random.uniform(-0.5, 0.5, (len(numbers), 2)).tolist()
-            draws = random.integers(0, 10**6, len(numbers)).tolist()
-            for number, source, place, (north, east), draw in zip(
-                numbers.tolist(),
-                sources.tolist(),
-                index.records(sources),
-                shifts,
-                draws,
-                strict=True,
-            ):
-                name, *others = index.lines[source].split(SEPARATOR)
-                id, type = place.id, f"{CLASSES.get(place.kind, 'S')}\t{place.feature}"
-                lat, lon, people = place.lat, place.lon, place.population
-                if number != source or not id.isdigit():
-                    id = str(20_000_000 + number * 7919 % 10**9)
-                if number != source:
-                    lat, lon = min(max(lat + north, -90), 90), (lon + east + 180) % 360 - 180
-                    added = SYLLABLES[draw % len(SYLLABLES)] * (draw >= NAMESAKES * 10**6)
-                    ending = ENDINGS[draw % len(ENDINGS)] if added else ""
-                    name, others = name + added + ending, [own + added for own in others[:4]]
-                    type, people = TYPES[ending], draw % 997 * (draw % 50 == 0)
-                file.write(
-                    f"{id}\t{name}\t{name}\t{','.join(others)}\t{lat:.5f}\t{lon:.5f}\t{type}\t"
-                    f"{place.country or ''}\t\t{draw % 30:02}\t\t\t\t{people}\t\t100\tEtc/UTC\t"
-                    "2026-01-01\n"
-                )
+    index = Index(EMBEDDED)
+    table = index.table()
+    places = {name: table[name].combine_chunks() for name in table.column_names}
+    places |= {name: places[name].cast(pa.string()) for name in ("id", "name")}
+    lines = pc.split_pattern(index.lines.array.cast(pa.string()), SEPARATOR)
+    places["others"] = pc.list_slice(lines, 1)
+    classes = pa.array([CLASSES.get(kind, "S") for kind, _ in index.types])
+    places["type"] = glued(classes.take(index.columns["type"]), places["feature"], between="\t")
+    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        for copy, first in enumerate(range(0, rows, len(index))):
+            file.writelines(copy_of(places, copy)[: rows - first].to_pylist())
     return f"{path.stat().st_size / 1e6:,.0f} MB"
 
 
