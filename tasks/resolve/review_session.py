@@ -1,6 +1,7 @@
 """Texts under review: their answers follow the file of corrections as it changes."""
 
 import io
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ class Session:
         self._corrections = pipeline.corrections(self._settings)
         self._results = list(pipeline.results(self.documents, True, settings=self._settings))
         self._rules = [list(self._corrections.of_document(d)) for d, _ in self._results]
+        self._saved = b""  # the file as this session last wrote it
         #: It counts the changes. Each document has the version in which it last changed.
         self._version, self._versions = 0, [0] * len(self.documents)
 
@@ -88,7 +90,11 @@ class Session:
         if changes:
             # Another `review` may be saving to the same file.
             with FileLock(self._file.with_name(f".{self._file.name}.lock")):
+                # Saving keeps no title above the header, and no column that has no name.
+                if self._file.exists() and self._file.read_bytes() != self._saved:
+                    shutil.copy2(self._file, self._file.with_name(f".{self._file.name}.bak"))
                 save(self._file, changes, self._pipeline.gazetteer, Owners(self._file).get)
+                self._saved = self._file.read_bytes()
         self._follow()
         answers = Answers(self._pipeline.gazetteer)
         newer = (n for n, version in enumerate(self._versions) if version > since)

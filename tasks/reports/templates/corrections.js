@@ -13,8 +13,20 @@ const withdrawn = (row) => row.place_id === "auto";
 class BrowserStore {
   changes = [];
 
-  constructor(rows, name) {
-    Object.assign(this, { first: rows, name });
+  /** Pages of the same texts and corrections share their changes. */
+  constructor(rows, documents) {
+    const digest = (value) => [...JSON.stringify(value)].reduce((sum, character) => (Math.imul(sum, 31) + character.codePointAt(0)) | 0, 0);
+    const texts = `topolocate ${digest(documents.map(({ id, hash }) => id + hash))} `;
+    Object.assign(this, { first: rows, name: texts + digest(rows) });
+    // An earlier page's changes are forgotten once they are in the file, or they would come back if the file were as before.
+    const outcome = (row) => (!row || withdrawn(row) ? "" : row.place_id || `${row.lat} ${row.lon}`);
+    const filed = new Map(rows.map((row) => [subject(row), outcome(row)]));
+    this.stored((store) => {
+      for (const name of Object.keys(store).filter((name) => name.startsWith(texts) && name !== this.name)) {
+        store.setItem(name, JSON.stringify(JSON.parse(store.getItem(name)).filter((row) => outcome(row) !== (filed.get(subject(row)) ?? ""))));
+        if (store.getItem(name) === "[]") store.removeItem(name);
+      }
+    });
   }
 
   /** A browser may refuse storage, or have no room left. The page then asks before it is left. */

@@ -8,16 +8,9 @@
   const NEARBY_KM = 10; // an alternative this near may be the same place as the answer
   const model = new Toponyms(data), toponyms = model.all;
 
-  /** Pages of the same texts and corrections share their changes. */
-  function browserStore() {
-    const identity = JSON.stringify([model.documents.map(({ id, hash }) => id + hash), data.corrections]);
-    let digest = 0;
-    for (let i = 0; i < identity.length; i++) digest = (Math.imul(digest, 31) + identity.charCodeAt(i)) | 0;
-    return new BrowserStore(data.corrections, `topolocate ${identity.length} ${digest}`);
-  }
   const take = (reply) => (model.absorb(reply.answers, reply), surroundings.read().add(reply.surroundings));
   const server = data.served && new ServerStore(data.corrections, data.served.version, take);
-  const corrections = new Corrections(server || browserStore(), model.documents, () => refresh());
+  const corrections = new Corrections(server || new BrowserStore(data.corrections, model.documents), model.documents, () => refresh());
   model.apply(corrections);
 
   const barred = (row) => row?.place_id === "none";
@@ -399,6 +392,7 @@
   if (data.beside) byId("download").textContent = "Download the changes";
   if (server) byId("where").textContent = `Each is saved to ${data.served.file} at once, and every later run obeys it.`;
   else if (data.beside) byId("where").textContent = `This page leaves out the corrections of other texts, so its download does not replace your file. Put it beside ${data.beside}.csv, keep its name, and resolve again.`;
+  else byId("where").append(" If the file has gained rows since this page was made, ", link("download only the changes", () => corrections.download("corrections")), " and put them beside it.");
   explorer.restore();
   showTotals();
 })();

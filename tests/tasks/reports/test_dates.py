@@ -35,3 +35,8 @@ def test_a_year_or_a_month_is_a_range_and_other_words_are_no_date():
 def test_day_and_month_are_not_guessed(caplog):
     assert spans(["03/04/2024", "2024-05-06"], "Published") == [None, None]
     assert "'Published'" in caplog.text
+
+
+def test_years_of_two_digits_are_read_and_a_column_of_no_dates_is_named(caplog):
+    assert spans(["03/25/24"], "date") == [("2024-03-25",) * 2] and not caplog.text
+    assert spans(["25 mars"], "jour") == [None] and "'jour'" in caplog.text

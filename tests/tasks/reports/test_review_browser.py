@@ -395,3 +395,12 @@ def test_a_missed_name_is_added_and_another_shortened_and_both_hold(browser, tmp
         page.keyboard.press("1")
         saved(page, "#download", tmp_path)
     assert resolve()[0] == ("Ruby Nev.", 12, 40.07)
+
+
+def test_a_correction_that_was_filed_and_then_removed_does_not_come_back(browser, tmp_path):
+    with opened(browser, review(tmp_path, LETTERS)) as page:
+        page.locator(".row").first.press("x")
+        for rows in downloaded(page, tmp_path), []:
+            review(tmp_path, LETTERS, rows)
+            page.reload()
+        assert page.inner_text("#tally") == "0 corrections"

@@ -76,6 +76,7 @@ def test_a_bad_id_is_not_saved_and_the_answers_follow_an_edit_of_the_file(server
     assert [row["text"] for row in reply["corrections"]] == ["Lima"]
     assert post(server, "corrections", BAR)[0] == 200
     assert "Safehouse" in (tmp_path / "corrections.csv").read_text()
+    assert (tmp_path / ".corrections.csv.bak").read_text().startswith("text,lat,lon\n")
 
 
 def test_another_sites_page_cannot_call_it_even_with_its_address(browser, server, tmp_path):
