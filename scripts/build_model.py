@@ -44,7 +44,7 @@ SHARES = {"schnitzler-de": 0.25, "idrisi-en": 0.5, "idrisi-ar": 0.6, "wotr": 0.7
 #: The shares of those that come again: with the large gazetteers, with a memory of their own
 #: corpus, and with only one name marked, so that unmarked names are met as context.
 LARGE, REMEMBERING, SPARSE = 0.6, 0.5, 0.4
-GENERATED, GENERATED_WEIGHT = 18_000, 1.5
+GENERATED, RARE, GENERATED_WEIGHT = 18_000, 4_000, 1.5
 SCANNED = 150_000  # characters of each file of marked texts
 SETTINGS = HybridSettings(memory=False, start="none", trees=240, leaves=16, shrinkage=8)
 
@@ -79,6 +79,14 @@ def generated_examples(large: Gazetteer) -> list[Example]:
         rich = replace(rich, id=f"{rich.id}-large")
         found += [example, replace(example, document=rich, gazetteer=large if number % 4 else None)]
     return found
+
+
+def rare_examples(large: Gazetteer) -> list[Example]:
+    example = Example(Document("", ""), len(CORPORA), weight=GENERATED_WEIGHT, votes=False)
+    return [
+        replace(example, document=document, gazetteer=large if number % 3 else None)
+        for number, document in enumerate(generate(RARE, large, seed=2, rare=True))
+    ]
 
 
 def scanner_from(folder: Path) -> Scanner:
@@ -123,6 +131,7 @@ def main() -> None:
     examples = [e for n in CORPORA for e in examples_of(n, list(iter_corpus(sources[n])), large)]
     start = Hybrid(Gazetteer.open(), Ranker(scanner=scanner_from(arguments.marked)))
     batches = prepare(examples + generated_examples(large), start, SETTINGS.seed)
+    batches += prepare(rare_examples(large), start, SETTINGS.seed)
     build(arguments.output, batches, start, CORPORA)
     build(arguments.output / SEED.name, batches, start, ())
     for group in GROUPS if arguments.held_out else ():

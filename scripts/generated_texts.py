@@ -77,6 +77,8 @@ def names_by_language() -> dict[tuple[str, str], list[str]]:
     for key, id, how, languages in Index(EMBEDDED).names():
         if how == "demonym" and key.isascii() and (not languages or "en" in languages):
             names[id, "demonym"].append(key)
+        elif how == "abbreviation" and id.startswith("icao:") and len(key) == 3:
+            names[id, "code"].append(key.upper())
         elif languages and how in ("name", "alternate"):
             for language in languages & wanted:
                 names[id, language].append(key)
@@ -468,7 +470,46 @@ class Writer:
         names.append(self.made_up(self.town(0.3, anchor)))
         return self.prose(names)
 
-    def document(self, id: str) -> Document:
+    def elsewhere(self) -> Parts:
+        """A place that the gazetteer lacks, with the name of a famous or a far one that it has."""
+        town = self.rng.choice([self.town, self.town, self.city])()
+        site = self.chance(0.55)
+        namesake = self.pools["landmark", None].draw(self.rng, 0.7) if site else self.city()
+        spot = Place("", "", town.lat + self.rng.gauss(0, 0.02), town.lon, "site", "")
+        holders = [self.divisions[d] for d in town.divisions[1::-1] if d in self.divisions]
+        chains = [[town], [town, *holders[:1]], [town, *holders[-1:]]]
+        chain = self.rng.choice(
+            chains if site else [*chains[:2], holders[:1], holders[-1:], holders]
+        )
+        found = [match.place for match in self.gazetteer.exact(self.name(namesake).text)]
+        if not chain or any(place.country == town.country for place in [namesake, *found]):
+            return self.message()
+        name, names = Name(self.name(namesake).text, spot), [self.name(p) for p in chain]
+        if site and self.chance(0.35):
+            return self.prose([name, *names])
+        gaps = [*HOLDING[:5], *APPOSITIONS] + [", "] * 10 * (site or chain[0] is not town)
+        parts: Parts = [self.words(OPENINGS), name, self.words(self.rng.choice(gaps))]
+        for holder in names:
+            parts += [holder, ", "]
+        return [*parts[:-1], self.words(ENDINGS)]
+
+    def pair(self) -> Parts:
+        """A list of two, which looks like an address."""
+        draw = self.rng.choice([self.city, self.city, self.town, self.country, self.country])
+        gap = self.rng.choice((", ", ", ", ", ", " ", "\n", " - "))
+        names = self.several(draw, 2, 2)
+        return [self.words(OPENINGS), *(part for name in names for part in (name, gap))][:-1]
+
+    def flights(self) -> Parts:
+        names = []
+        for _ in range(self.rng.randint(1, 3)):
+            pool = self.around(self.city(), 40, sorts.SITE)
+            ids = (id for id in self.gazetteer.ids(pool.rows) if (id, "code") in self.names)
+            if airport := self.gazetteer.place(next(ids, "")):
+                names.append(Name(self.names[airport.id, "code"][0], airport))
+        return self.sentence(names) if names else self.message()
+
+    def document(self, id: str, rare: bool) -> Document:
         # Each kind's share, and how often it is about a country where its language is foreign.
         kinds = {
             self.message: (4.5, 0.2),
@@ -483,10 +524,15 @@ class Writer:
             self.description: (3.5, 0.5),
             self.unknown: (2, 0.4),
         }
+        if rare:
+            kinds = {self.elsewhere: (9, 0.5), self.flights: (1, 0.2), self.pair: (5, 0.3)}
+            kinds |= {self.message: (2, 0.2)}
         write = self.rng.choices(list(kinds), [share for share, _ in kinds.values()])[0]
         self.language = "en" if self.chance(0.65) else self.rng.choice(list(LANGUAGES))
         self.choose_home(kinds[write][1])
-        parts, hints = self.hinted() if self.chance(0.12) else (write(), Document("", ""))
+        parts, hints = (
+            self.hinted() if not rare and self.chance(0.12) else (write(), Document("", ""))
+        )
         text, toponyms, lower = "", [], self.chance(0.03)
         for part in parts:
             if lower:
@@ -503,6 +549,7 @@ class Writer:
         )
 
 
-def generate(count: int, gazetteer: Gazetteer, seed: int = 0) -> list[Document]:
+def generate(count: int, gazetteer: Gazetteer, seed: int = 0, rare: bool = False) -> list[Document]:
+    """With `rare`, only the kinds that the corpora have least of: far namesakes, pairs, codes."""
     writer = Writer(gazetteer, seed)
-    return [writer.document(f"generated-{number}") for number in range(count)]
+    return [writer.document(f"generated-{number}", rare) for number in range(count)]

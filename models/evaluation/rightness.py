@@ -26,8 +26,8 @@ def are_the_place(
     """
     km, radius, holds, named = map(np.asarray, (km, radius, holds, named))
     larger = radius > 2 * np.maximum(meant_radius, LEAST_EXTENT_KM)
-    # "Northern Peru" may be labelled as Peru, and then has Peru's own point.
-    labelled_so = km <= np.maximum(1, radius / 20)
+    # Whatever the words, a gold toponym at an entry's very point was labelled with that entry.
+    labelled_so = km <= 0.1
     return (holds | (km <= LEAST_EXTENT_KM)) & (named | labelled_so) & ~larger
 
 

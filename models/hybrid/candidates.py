@@ -107,6 +107,8 @@ def name_features(rows: Runs, names: Sequence[str], keys: Sequence[str], english
         abbreviation_in_capitals=(how["abbreviation"] | variant["code"]) & upper,
         variant_of_known=known & ~written & entry,
         loose_prominence=loose * prominence,
+        loose_other_language=loose & other_name & ~rows["in_language"],
+        loose_country=loose & (sort == COUNTRY) & other_name & ~rows["in_language"],
         loose_letters=loose * letters,
         loose_in_english=loose & english,
         part_size=variant["part"] * np.log1p(rows["radius"] / 20),

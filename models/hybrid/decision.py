@@ -15,13 +15,13 @@ from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, matching
 #: The share of true spots that `uncertainty_km` is to hold.
 COVERAGE = 0.9
 #: A name is unknown if its place is absent with at least this probability.
-ABSENT = 0.55
-_OF_ENTRY = """country state county district quarter water terrain region site point past added size
+ABSENT = 0.6
+_OF_ENTRY = """country state county district quarter water terrain region site point past added
     demonym abbreviation respelt shortened inside holds remembered_share text_english
-    qualified other_kind text_brief"""
+    qualified other_kind text_brief lone_country country_prior_share"""
 _OF_ESTIMATE = """part namesake adjacent cell similar estimate_size anchor_certainty text_brief
     estimate_close_share estimate_very_close_share estimate_country_share text_worldly text_other
-    text_known text_unheld text_unmarked text_remembers"""
+    text_known text_unheld text_unmarked text_remembers text_join estimate_next"""
 
 
 class Decision(NamedTuple):
@@ -32,6 +32,8 @@ class Decision(NamedTuple):
     known: Array  # whether that is the answer
     estimate: Ints  # the row to put it at otherwise, which may be the one for nowhere
     near: Array  # the probability that the place is within 161 km of that
+    spread: Array  # the expected logarithm of its distance from there
+    elsewhere: Array  # the probability that it is near none of the rows
 
 
 def decide(rows: Runs, probabilities: Array) -> Decision:
@@ -43,11 +45,17 @@ def decide(rows: Runs, probabilities: Array) -> Decision:
     same = entry[i] & entry[j] & (km <= np.maximum(radius[i], LEAST_EXTENT_KM))
     same &= radius[i] <= 2 * np.maximum(radius[j], LEAST_EXTENT_KM)
     mass = np.bincount(i, same * probabilities[j], len(rows))
-    near = np.bincount(i, (km <= NEAR_KM) * probabilities[j], len(rows))
+    # A place that is somewhere in a large country is seldom near its centre.
+    extent = radius[j] * ~entry[j]
+    close = (km <= NEAR_KM) * (NEAR_KM / extent.clip(NEAR_KM)) ** 2
+    near = np.bincount(i, close * probabilities[j], len(rows))
+    spread = np.bincount(i, np.log(km + extent + LEAST_EXTENT_KM) * probabilities[j], len(rows))
     best = rows.best(np.where(entry, mass + probabilities, -1))
     estimate = rows.best(near + 0.5 * located)
     absent = np.add.reduceat(probabilities * ~entry, rows.starts)
-    return Decision(best, mass[best], entry[best] & (absent < ABSENT), estimate, near[estimate])
+    elsewhere = 1 - np.add.reduceat(located, rows.starts)
+    how_far = near[estimate], spread[estimate] + elsewhere * np.log(MISS_KM / 4), elsewhere
+    return Decision(best, mass[best], entry[best] & (absent < ABSENT), estimate, *how_far)
 
 
 def _odds(probability: Array) -> Array:
@@ -59,6 +67,7 @@ def confidence_features(rows: Runs, decision: Decision) -> Arrays:
     found = Arrays({name: rows[name][decision.entry] for name in _OF_ENTRY.split()})
     found.update(constant=np.ones(len(decision.mass)), mass=_odds(decision.mass))
     found["country_mass"] = found["country"] * found["mass"]
+    found["lesser_size"] = rows["size"][decision.entry] * ~found["country"]
     return found
 
 
@@ -66,6 +75,8 @@ def uncertainty_features(rows: Runs, decision: Decision) -> Arrays:
     found = Arrays({name: rows[name][decision.estimate] for name in _OF_ESTIMATE.split()})
     odds = _odds(decision.near)
     found.update(constant=np.ones(len(odds)), near=odds, surely_near=odds.clip(1) - 1)
+    found.update(spread=decision.spread, close=decision.spread.clip(max=5))
+    found.update(elsewhere=decision.elsewhere.clip(0, 0.25) * 4)
     return found
 
 

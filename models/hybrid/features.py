@@ -59,6 +59,8 @@ def add_local(table: CandidateTable, binding: bool) -> None:
     kind = np.where(entry, classes_of(rows.columns), -1)
     wording = table.wording[rows.owner, :, kind].T
     known = (population + prominence) * entry
+    # The words say that it lies in the next place, and none of its entries does.
+    stray = said("join") * ~rows.top(held) * (1 - said("listed"))
     rows.columns.update(
         {name: rows[name] * allowed for name in HINTS},
         **{f"wording_{side}": own * entry for side, own in zip(SIDES, wording, strict=True)},
@@ -80,7 +82,11 @@ def add_local(table: CandidateTable, binding: bool) -> None:
         prior_share=np.exp(rows["prior"]) * entry,
         lone_prior_share=np.exp(rows["prior"]) * entry * (others == 0),
         country_prior_share=np.exp(rows["prior"]) * entry * rows["country"],
-        absent_joined=absent * said("join") * ~rows.top(held) * (1 - said("listed")),
+        absent_joined=absent * stray,
+        absent_joined_site=absent * stray * rows.top(rows["site"] & entry),
+        absent_joined_known=absent * stray * rows.top(known),
+        site_others=rows["site"] * entry * (others > 0),
+        airport_code=rows["site"] & rows["abbreviation_in_capitals"] & entry,
         lone_country=rows["country"] * entry * (others == 0),
         dotted_major=major * entry * said("dotted"),
         lone_code=(rows["abbreviation"] | rows["code"]) & rows["state"] & ~stated,

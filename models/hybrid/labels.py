@@ -77,7 +77,7 @@ def label(reading: BatchReading, gold: Arrays, rows: Runs, owner: Ints) -> Label
     vague &= entry & named & (rows["variant"][at] < RESPELT) & (rows["prominence"][at] > 2)
     fit = np.where(runs.top(fit) > 0, fit, 1.0 * (vague & (km < 1.5 * radius + 2 * NEAR_KM)))
     # An estimate is right only for want of the place, and nowhere for want of an estimate.
-    near = ~entry & (role != NOWHERE) & (km <= NEAR_KM)
+    near = ~entry & (role != NOWHERE) & (km <= np.maximum(NEAR_KM, 1.3 * radius))
     fit = np.where(runs.top(fit) > 0, fit, near / (1 + km / 30))
     fit = np.where(runs.top(fit) > 0, fit, role == NOWHERE)
     return Labels(runs, at, km, is_place, fit / runs.total(fit))

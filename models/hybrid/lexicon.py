@@ -8,7 +8,7 @@ import numpy as np
 
 from topolocate.models.geo.geodesy import Floats
 from topolocate.models.hybrid.rows import Array, Ints
-from topolocate.models.text.tokens import LINE, NUMBER, SHAPES, Tokens
+from topolocate.models.text.tokens import BLOCK, LINE, NUMBER, SHAPES, Tokens
 
 #: What a lexicon tells apart. "other" is a street, a building, or a place with no entry.
 CLASSES = ("land", "country", "state", "county", "town", "water", "city", "other")
@@ -65,7 +65,7 @@ def gaps_of(tokens: Tokens, forms: list[str], text: Ints, first: Ints, last: Int
     for at in np.flatnonzero(close & (first <= last)[1:]).tolist():
         words = [forms[w] for w in tokens.word[last[at] + 1 : first[at + 1]].tolist()]
         words = words[1:] if words[:1] == ["."] and len(words) > 1 else words  # of "Kan.,"
-        words += ["\n"] * int(tokens.gap[first[at + 1]] == LINE and not words)
+        words += ["\n"] * int(tokens.gap[first[at + 1]] in (LINE, BLOCK) and not words)
         vague = f"{min(len(words), _LONGEST_EXACT + 1)} words{'.' * ('.' in words)}"
         start = " ".join(words[:2]) + " …" + "." * ("." in words)
         gaps[at] = (vague, start) + (" ".join(words),) * (len(words) <= _LONGEST_EXACT)

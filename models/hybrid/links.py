@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from topolocate.models.hybrid.candidates import ENTRY
-from topolocate.models.hybrid.places import COUNTRY, SITE, STATE, inside
+from topolocate.models.hybrid.places import COUNTRY, SITE, STATE, TOWN, inside
 from topolocate.models.hybrid.postcodes import fits_postcode
 from topolocate.models.hybrid.reading import BatchReading
 from topolocate.models.hybrid.rows import (
@@ -22,6 +22,7 @@ from topolocate.models.hybrid.rows import (
 #: A gap joins two names tightly if the first lies in the second at least this often.
 TIGHT = 0.27
 _WEAK = 0.03
+_SHORT = ("0 words", "1 words", "2 words")
 _HOLDERS = 30  # how many senses of "Clark County" are tried in "Springfield, Clark County"
 #: Of a candidate. A doubtful link may as well be two items of a list.
 LINK_FEATURES = (
@@ -33,8 +34,8 @@ LINK_FEATURES = (
 class Links(NamedTuple):
     #: LINK_FEATURES, with the `mention` and the `candidate`, for those that have any.
     candidates: Arrays
-    #: `join`, the strength of its gap; `listed`; and `unheld`: the state or country after it holds
-    #: none of its candidates.
+    #: `join`, the strength of its gap; `listed`; `unheld`: the state or country after it holds none
+    #: of its candidates; and `among_cities`: it follows a city that is not in it, in a list.
     mentions: Arrays
 
 
@@ -73,7 +74,7 @@ def _postcodes(reading: BatchReading, rows: Runs, found: Arrays) -> Arrays:
 def link(reading: BatchReading, rows: Runs, strength: Array) -> Links:
     """`rows` are the reading's candidates, with their `prior`."""
     name, count = reading.mentions["name"], len(strength)
-    short = np.array([len(gap) > 2 and gap[0] in ("1 words", "2 words") for gap in reading.gaps])
+    short = np.array([len(gap) > 2 and gap[0] in _SHORT for gap in reading.gaps])
     at = np.flatnonzero((strength > _WEAK) | short)
     pairs, pair_of = np.unique(name[at] * len(rows.starts) + name[at + 1], return_inverse=True)
     found = _containments(rows, *np.divmod(pairs, len(rows.starts)))
@@ -114,4 +115,8 @@ def link(reading: BatchReading, rows: Runs, strength: Array) -> Links:
     holder = (outer_sort >= COUNTRY) & (outer_sort <= STATE) & entry[outer] & ~rows["code"][outer]
     holder &= ~rows["demonym"][outer] & (np.roll(reading.mentions["weight"], -1) > 0.8)
     unheld = tight & holder & ~held & ~listed & ~peers
-    return Links(columns, Arrays(join=strength, listed=listed, unheld=unheld))
+    city = (inner_sort == TOWN) & (rows["population"][inner] > 3)
+    city &= highest(mention, major & (i == inner[mention]), count) == 0
+    beside = np.roll(city, -2) & np.roll(broken, -1) | np.roll(city, 1) & np.roll(broken, 1)
+    among = np.roll(city & short & beside, 1)
+    return Links(columns, Arrays(join=strength, listed=listed, unheld=unheld, among_cities=among))

@@ -69,7 +69,9 @@ def _convention(place: Place, votes: dict[int, Counter[Point]], transfer: bool) 
         where += zip(*np.round(to_degrees(between), 2).tolist(), strict=True)
         options, own = np.concatenate([vectors, between]), np.append(weight, [0] * len(between))
     agreement = ((great_circle_km(options[:, None], vectors) <= NEAR_KM) * weight).sum(axis=1)
-    best = int((agreement + 1e-3 * own).argmax())
+    # For other corpora, a point stays well inside its place.
+    inside = great_circle_km(options, vectors[0]) <= 0.7 * place.radius_km
+    best = int(((agreement + 1e-3 * own) * (inside | (not transfer))).argmax())
     if transfer and agreement[best] < agreement[0] + 0.5:
         best = 0
     return Convention(*where[best], round(float(agreement[best] / weight.sum()), 3))

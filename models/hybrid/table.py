@@ -209,6 +209,9 @@ def lay_out(
     table = CandidateTable(reading, rows, referents, referent, pooled)
     rows.columns.update(_linked(table, candidate, links, sense))
     usable = _apply_hints(table)
+    # In a list of cities, a name that a great city shares with its state means the city.
+    listed = highest(referent, links.mentions["among_cities"], len(rows.starts))[owner] > 0
+    usable &= ~(listed & (named["city_namesake"][candidate] > 0.5))
     # In a long text, "Paris" stays in Texas through passages that do not name Texas again.
     afar = (reading.mentions["passage"][referents["sense"]] != referents["passage"])[owner]
     held = (rows["inside"] > 0.4) & usable

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from topolocate.models.evaluation.folds import text_digest
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.text.keys import normalise
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.hybrid import CONVENTIONS, MEMORY, HybridSettings
 from topolocate.schemas.records import Document, Region
@@ -152,7 +153,10 @@ def _load_memory(folder: Path, description: dict[str, Any], gazetteer: Gazetteer
 
     memory = Memory()
     for row in read_rows(folder / "memory.parquet") if description["names"] else ():
-        memory.names.setdefault(row.pop("name"), []).append(Use(**row))
+        key = row.pop("name")
+        # Earlier versions told apart some letters of Persian and Hindi that are now one.
+        key = key if description.get("features") == FEATURES else normalise(key)
+        memory.names.setdefault(key, []).append(Use(**row))
     for row in read_rows(folder / "conventions.parquet"):
         key = row.pop("place_id")
         # A user's own point outranks other corpora's, but not that of the corpus in hand.

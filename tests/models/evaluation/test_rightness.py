@@ -26,6 +26,7 @@ def is_place(text, point, id, method="gazetteer", gold_id=None):
         ("Paris", (33.70, -95.50), PARIS_TX, True),
         ("Paris", (33.0, -95.5), PARIS_TX, False),
         ("Paris High School", (33.63, -95.52), PARIS_TX, False),
+        ("Red Square", (55.754, 37.620), MOSCOW, False),
         ("New York", (40.71, -74.0), NEW_YORK, True),
         ("New York", (40.71, -74.0), NEW_YORK_STATE, False),
         ("New York", (43.0, -75.0), NEW_YORK_STATE, True),

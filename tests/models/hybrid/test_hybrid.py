@@ -16,7 +16,7 @@ from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.hybrid import training
 from topolocate.models.hybrid.fitting import fit_probability, fit_quantile
 from topolocate.models.hybrid.forest import Forest
-from topolocate.models.hybrid.memory import Memory, Sighting
+from topolocate.models.hybrid.memory import Memory, Sighting, Use
 from topolocate.models.hybrid.ranker import linear
 from topolocate.models.hybrid.reading import PASSAGE, read
 from topolocate.models.hybrid.rows import Arrays
@@ -240,7 +240,7 @@ def test_a_document_is_not_in_the_memory_that_its_own_features_come_from(tmp_pat
 
 
 def test_a_convention_moves_a_country_only_when_the_corpora_agree():
-    country = Place("1", "Vast", 60.0, 100.0, "civil", "PCLI")
+    country = Place("1", "Vast", 60.0, 100.0, "civil", "PCLI", area_km2=1e8)
 
     def point(*corpora, transfer=True):
         sightings = [Sighting("vast", p, country, n) for n, own in enumerate(corpora) for p in own]
@@ -294,6 +294,16 @@ def test_a_few_documents_change_only_the_names_that_they_hold(shipped, tmp_path)
     assert model.predict(others) == shipped.predict(others)
     assert near(model.predict([marked("Rain in [Paris].")])[0], PARIS_TX)
     assert near(model.predict([marked("Rain in [Paris], [France].")])[0], PARIS_FR)
+
+
+def test_an_earlier_models_names_are_read_with_todays_keys(shipped, tmp_path):
+    name = "کلاتهیزدک"
+    model = replace(shipped, memory=Memory({name: [Use(36.1, 59.2, "", 1)]}))
+    hybrid.save(tmp_path, model, HybridSettings(), {}, weights=False)
+    old = {"family": "hybrid", "features": 2, "names": 1, "weights": {"second": {}}}
+    (tmp_path / "model.json").write_text(json.dumps(old))
+    (answer,) = hybrid.load(tmp_path, shipped.gazetteer).predict([marked(f"[{name}]")])
+    assert (answer.lat, answer.method) == (36.1, "memory")
 
 
 def test_a_corpus_that_the_shipped_model_knows_is_learned_from_scratch(data):
