@@ -89,7 +89,7 @@ def link(reading: BatchReading, rows: Runs, strength: Array) -> Links:
     likely = np.where(rows["code"] | rows["abbreviation"], np.maximum(likely, 0.8), likely)
     held = highest(mention, likely[j] * entry[i], count) > 0.4
     broken = short & ~held
-    listed = np.roll(broken, -1) | np.roll(broken, 1)
+    listed = (np.roll(broken, -1) & np.array(list(map(bool, reading.gaps)))) | np.roll(broken, 1)
     inner, outer = best[name], best[np.roll(name, -1)]
     inner_sort, outer_sort, tight = rows["sort"][inner], rows["sort"][outer], strength > TIGHT
     coded = rows["abbreviation"][outer] | rows["code"][outer]

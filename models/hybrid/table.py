@@ -216,10 +216,7 @@ def lay_out(
     afar = (reading.mentions["passage"][referents["sense"]] != referents["passage"])[owner]
     held = (rows["inside"] > 0.4) & usable
     usable &= ~(afar & rows.top(held) & ~held & (rows["role"] == ENTRY))
-    if not usable.all():
-        rows.columns["prior"] = np.log(
-            rows.softmax(np.where(usable, rows["prior"], -np.inf)) + 1e-12
-        )
+    rows.columns["prior"] = np.log(rows.softmax(np.where(usable, rows["prior"], -np.inf)) + 1e-12)
     cells, whose = _cells(table, regions) if regions else (Arrays(), owner[:0])
     rows.columns.update(dict.fromkeys(("network", "network_close"), np.zeros(len(rows), bool)))
     if len(whose):

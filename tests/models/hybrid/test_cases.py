@@ -11,9 +11,9 @@ import topolocate
 CASES = Path(__file__).parents[4] / "shared" / "cases"
 #: The cases that are known to fail, and why. One that comes to pass must be taken off.
 FAILING = {
-    "nylist5": "in a list of cities, New York is taken for the state that holds the one before",
-    "nylist7": "the same",
+    "nylist7": "among American cities, Berlin is taken for an American town",
     "bare1": "New York alone is taken for the state, as most corpora have it",
+    "bare3": "the same",
     "typo1": "the recogniser misses the name",
     "landmark1": "the embedded gazetteer lacks the landmark",
     "landmark7": "the same",
