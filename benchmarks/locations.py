@@ -1,6 +1,6 @@
 """How well locations are read, and how fast.
 
-python benchmarks/locations.py spots FOLDER [--workspace DIR]   # every file with one spot a text
+python benchmarks/locations.py spots FOLDER [--gazetteer INDEX]  # every file with one spot a text
 python benchmarks/locations.py sites FOLDER/site-halterman.jsonl.xz
 python benchmarks/locations.py focus reuters21578.jsonl.gz [--development]
 python benchmarks/locations.py speed FOLDER
@@ -21,7 +21,7 @@ from topolocate.models.locations.focus import is_stateless
 from topolocate.schemas.records import Document
 from topolocate.tasks.evaluation.spots import score_spots
 from topolocate.tasks.resolve.entries import located
-from topolocate.tasks.resolve.pipeline import DEFAULTS
+from topolocate.tasks.resolve.pipeline import DEFAULTS, Pipeline
 from topolocate.tasks.resolve.rows import table
 
 Record = dict[str, Any]
@@ -35,6 +35,10 @@ SPECIMENS = ("gbif", "vertnet", "brazil", "biowhere", "bels")
 def records(path: Path) -> list[Record]:
     with (gzip if path.suffix == ".gz" else lzma).open(path, "rt", encoding="utf-8") as lines:
         return list(map(json.loads, lines))
+
+
+def _resolver(arguments: argparse.Namespace) -> topolocate.Resolver:
+    return topolocate.Resolver(Pipeline.open(None, arguments.gazetteer, None))
 
 
 def _given(path: Path, gold: list[Record]) -> list[Record]:
@@ -55,12 +59,12 @@ def _report(name: str, rows: list[Record], gold: list[Record]) -> None:
 
 def spots(arguments: argparse.Namespace) -> None:
     """Reports go through `--by document`, and the rest through `geocode`."""
-    resolver = topolocate.load(workspace=arguments.workspace)
+    resolver = _resolver(arguments)
     print(
         "Records; percent within 1 / 10 / 25 km; median. Then of rows with a confidence over 0.5."
     )
     for path in sorted(arguments.path.glob("*.jsonl.xz")):
-        if path.name.startswith(("span", "site")):
+        if path.name.startswith(("span", "site")) or not path.name.startswith(arguments.only):
             continue
         gold, name = records(path), path.name.removesuffix(".jsonl.xz")
         if name.startswith("event"):
@@ -74,7 +78,7 @@ def spots(arguments: argparse.Namespace) -> None:
 
 def sites(arguments: argparse.Namespace) -> None:
     """A marked toponym counts as a site if a location around it has a `site` over 0.5."""
-    resolver, gold = topolocate.load(workspace=arguments.workspace), records(arguments.path)
+    resolver, gold = _resolver(arguments), records(arguments.path)
     spans = [[{"start": t["start"], "end": t["end"]} for t in r["toponyms"]] for r in gold]
     marked = [{"text": r["text"], "toponyms": own} for r, own in zip(gold, spans, strict=True)]
     for name, texts in (("spans given", marked), ("raw text", [r["text"] for r in gold])):
@@ -100,7 +104,7 @@ def _print_f1(name: str, gold: list[Record], chosen: list[tuple[int, int, int]])
 
 def focus(arguments: argparse.Namespace) -> None:
     """Stories whose id is a multiple of 5 are for development, and the rest for the score."""
-    resolver = topolocate.load(workspace=arguments.workspace)
+    resolver = _resolver(arguments)
     chosen = [
         story
         for story in records(arguments.path)
@@ -132,7 +136,7 @@ def focus(arguments: argparse.Namespace) -> None:
 
 def speed(arguments: argparse.Namespace) -> None:
     """In CPU seconds, after a first call has opened everything."""
-    resolver = topolocate.load(workspace=arguments.workspace)
+    resolver = _resolver(arguments)
     resolver.geocode("5 km N of Lima, Peru")
     for path in sorted(arguments.path.glob("[ls][ot]*.jsonl.xz")):
         texts, start = _given(path, records(path)), time.process_time()
@@ -153,7 +157,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("command", choices=commands)
     parser.add_argument("path", type=Path)
-    parser.add_argument("--workspace", type=Path)
+    parser.add_argument("--gazetteer", type=Path, help="the index of a workspace's gazetteers")
+    parser.add_argument("--only", default="", help="how the files' names start")
     parser.add_argument("--development", action="store_true")
     arguments = parser.parse_args()
     commands[arguments.command](arguments)

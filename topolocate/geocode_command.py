@@ -66,7 +66,8 @@ def geocode(
     sources = [None if file == STANDARD else file for file in files]
     idle = input_is_idle if files == (STANDARD,) else None
     with counted_warnings():
-        documents = documents_of(read_rows(sources, report, settings, COLUMNS), settings, report)
+        records = read_rows(sources, report, settings, COLUMNS)
+        documents = documents_of(records, settings, report, public=format == "html")
         results = geocoded(pipeline, documents, settings, report, jobs, idle, used)
         first = next(results, None)
         if errors and first is None:

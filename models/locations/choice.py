@@ -20,8 +20,20 @@ from topolocate.models.locations.spans import Arrays
 from topolocate.models.text.tokens import Ints
 
 #: Columns that say where a reading is, and are no features.
-POSITIONS = ("text", "first", "last", "span", "row", "offset", "lat", "lon")
-POSITIONS += ("country", "admin1", "admin2", "own")  # type: ignore[assignment]
+POSITIONS = (
+    "text",
+    "first",
+    "last",
+    "span",
+    "row",
+    "offset",
+    "lat",
+    "lon",
+    "country",
+    "admin1",
+    "admin2",
+    "own",
+)
 #: What a user's own place, and one at the centre of `near`, gain in log odds.
 _OWN, _NEAR = 6.0, 3.0
 
@@ -79,7 +91,7 @@ def pair(c: Arrays, vectors: Floats) -> Pairs:
     x, y, z = vectors.T
     km = EARTH_RADIUS_KM * np.arccos((x[i] * x[j] + y[i] * y[j] + z[i] * z[j]).clip(-1, 1))
     division = np.select(
-        [sort == COUNTRY, sort == ADMIN1, c["adm2"]], [c[n] for n in POSITIONS[8:11]]
+        [sort == COUNTRY, sort == ADMIN1, c["adm2"]], [c["country"], c["admin1"], c["admin2"]]
     )
     by_name = (division[j] != 0) & (sort[i] > sort[j])
     key = division[j]
@@ -140,8 +152,8 @@ def preference(c: Arrays, queries: Sequence[Query]) -> Floats:
     hints = [(at, p.lat, p.lon, p.radius_km, w) for at, q in enumerate(queries) for p, w in q.near]
     if hints:
         text, lat, lon, radius, weight = np.array(hints).T
-        first = c["text"].searchsorted(text)
-        hint, at = ranges(first, c["text"].searchsorted(text, "right") - first)
+        first, last = np.searchsorted(c["text"], [text, text + 1])
+        hint, at = ranges(first, last - first)
         km = great_circle_km(to_vectors(c["lat"][at], c["lon"][at]), to_vectors(lat, lon)[hint])
         np.maximum.at(gain, at, weight[hint] / (1 + ((km - 1.5 * radius[hint]).clip(0) / 200) ** 2))
     return _NEAR * gain + _OWN * c["own"]

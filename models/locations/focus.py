@@ -29,6 +29,7 @@ from topolocate.schemas.records import Division, Prediction
 Around = Callable[[Prediction, int], Prediction]
 
 _MOST_CANDIDATES = 24
+_CLEAR_LEAD = 0.2  # of one `site` over another
 _CLOSE_KM, _FAR_KM = 30, 120
 
 
@@ -161,11 +162,14 @@ def _countries(
     by_country: dict[Hashable, list[tuple[int, Prediction]]] = defaultdict(list)
     for rank, answer in enumerate(mentions):
         by_country[answer.country or answer.place_id].append((rank, answer))
-    found = {}
+    found, surest = {}, max((candidate.location.site or 0 for candidate in named), default=0)
+    first_site = min((c.location.start for c in named if c.location.site == surest), default=0)
     for country, own in by_country.items():
         theirs = [candidate for candidate in named if candidate.country == country]
         early = sum(_early(a.start) * _sure(a) / math.sqrt(1 + rank) for rank, a in own)
         site = max((candidate.location.site or 0 for candidate in theirs), default=0)
+        # The text says where something happened, and it is elsewhere.
+        outdone = max(surest - site - _CLEAR_LEAD, 0)
         found[country] = {
             "first": float(own[0][0] == 0),
             "rank": math.log1p(own[0][0]),
@@ -178,6 +182,8 @@ def _countries(
             "continent": float(own[0][1].feature == "CONT"),
             # In a long text, many things take place.
             "site": logit(site) / math.sqrt(len(mentions)) if theirs else 0.0,
+            "outdone": outdone,
+            "outdone early": outdone * _early(first_site),
             "sites": math.log1p(sum(candidate.site for candidate in theirs)),
         }
     return found

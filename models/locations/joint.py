@@ -25,6 +25,7 @@ _AND = r"(?: (?:and|&|or|y|e|et|und) |/)"
 _SHARES_END = re.compile(rf"(?<!\w)([^\W\d]{{3,12}})-?{_AND}\Z")
 _SHARES_START = re.compile(rf"{_AND}(?:(?:del|d[ou]|de l['’]) ?)?([^\W\d]{{3,12}})\b")
 _COUNTY = re.compile(r" (?:Co|CO|Cty)\b\.?")
+_COUNTY_BEFORE = re.compile(r"((?:[A-Z][\w.'’-]* ){0,2}[A-Z][\w'’-]+) ((?:Co|CO|Cty)\b\.?),? \Z")
 #: The plural that follows a list, and what each name of the list is short for.
 _PLURALS = {"counties": "County", "parishes": "Parish", "rivers": "River", "islands": "Island"}
 _PLURALS |= {"districts": "District", "provinces": "Province", "townships": "Township"}
@@ -151,12 +152,36 @@ def _generic_words(phrases: _Phrases) -> None:
                 phrases.settle(member.start, end if county else member.end, held, member)
 
 
+def _missed_counties(phrases: _Phrases) -> None:
+    """A county that was not recognised, before its state."""
+    for state in phrases.names():
+        if not (is_known(state) and level(state) == "admin1"):
+            continue
+        match = _COUNTY_BEFORE.search(phrases.text, max(state.start - 48, 0), state.start)
+        words = (
+            match[1].split() if match and not phrases.pairs[phrases.touched(*match.span(1))] else []
+        )
+        while match and words:
+            name = " ".join(words)
+            if held := [p for p in phrases.places(f"{name} County") if holds(state, p)]:
+                phrases.settle(match.end(1) - len(name), match.end(2), held, state)
+                break
+            del words[0]
+
+
 def _bearings(phrases: _Phrases) -> None:
     """The "NE" of "3 mi NE Salem" is not Nebraska, and what follows it is a place."""
     for offset in offsets_in(phrases.text):
         if offset.bearing is None:
             continue
         phrases.bar(offset.start, offset.end)
+        for _, anchor in phrases.pairs[phrases.touched(offset.end, offset.end + 2)]:
+            # Distances are measured from the town of a name, and not from its division.
+            if is_known(anchor) and level(anchor) in ("admin1", "district"):
+                towns = [p for p in phrases.places(anchor.text) if level(p) == "town"]
+                phrases.settle(
+                    anchor.start, anchor.end, [p for p in towns if holds(anchor, p)], anchor
+                )
         match = phrases.found and _NAME.match(phrases.text, offset.end)
         if not match or phrases.pairs[phrases.touched(*match.span(1))]:
             continue
@@ -198,7 +223,7 @@ def resolve_together(
     if not answers or any(a.end > b.start for a, b in pairwise(toponyms)):
         return document, list(answers)
     phrases = _Phrases(document, answers, found, gazetteer)
-    for revise in (_shared_words, _generic_words, _bearings, _containment):
+    for revise in (_shared_words, _generic_words, _missed_counties, _bearings, _containment):
         revise(phrases)
     toponyms = tuple(toponym for toponym, _ in phrases.pairs)
     return replace(document, toponyms=toponyms), [answer for _, answer in phrases.pairs]

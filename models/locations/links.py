@@ -27,7 +27,7 @@ def link(gap: str) -> Link | None:
         word = normalise(written)
         role = ROLE.get(word)
         if role == "and" or role == "near":
-            return role if role == "and" or found != "near" else None
+            return "and" if role == "and" else "near"
         if role == "way":
             return "to" if gap.strip() == written else None
         if role in ("inside", "of"):

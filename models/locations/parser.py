@@ -120,7 +120,7 @@ def _chains(text: str, names: Sequence[Prediction], offsets: Sequence[Offset]) -
             )
             if not is_known(name):
                 # It may be a part of what came before, but is as likely the start of another.
-                large = all(level(part) in LARGE for part in chain.known)
+                large = bool(chain.known) and all(level(part) in LARGE for part in chain.known)
                 joins = how == "inside" or (how == "beside" and not listed and not large)
                 joins = joins or (text[ends[at] : name.start] == ": " and large)
             elif not chain.known:

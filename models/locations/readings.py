@@ -27,6 +27,7 @@ MAX_LENGTH = 2000
 
 _OF_A_SPAN, _OF_A_STRING = 5, 20  # readings that are kept
 _DEMONYM, _ABBREVIATION = stored.HOWS.index("demonym"), stored.HOWS.index("abbreviation")
+_SIZEABLE = 10_000  # people
 _OTHER_NAME = 3.0  # off the log of a place's prior
 
 
@@ -238,6 +239,13 @@ def _shortlist(c: Arrays, spans: Arrays) -> Arrays:
     return take(c, _ranks(c["text"], merit) < _OF_A_STRING)
 
 
+def _is_nickname(c: Arrays) -> NDArray[np.bool_]:
+    """Atlanta is called Athens too, but not where its own state has a town of that name."""
+    town, keys = (c["level"] == TOWN) & (c["admin1"] != 0), c["span"] << 32 | c["admin1"]
+    own = town & (c["how"] == 0) & (c["edits"] == 0) & (c["population"] >= _SIZEABLE)
+    return np.asarray(town & (c["how"] > _ABBREVIATION) & ~c["own"] & np.isin(keys, keys[own]))
+
+
 def _attach(
     strings: Segments, first: Ints, last: Ints, found: Sequence[tuple[int, Offset]]
 ) -> Ints:
@@ -269,7 +277,8 @@ def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
         if written := coordinates_in(query.text, 2) or _only_numbers(query.text):
             coordinates[text] = written[0]
         offsets += [(text, offset) for offset in offsets_in(query.text)]
-    numbers = [(text, one.start, one.end) for text, one in (*coordinates.items(), *offsets)]
+    numbers = [(text, one.start, one.end) for text, one in coordinates.items()]
+    numbers += [(text, one.start, one.end) for text, one in offsets]
     pins = [(text, *pin) for text, query in enumerate(queries) for pin in query.pinned]
     numeric = _covered(strings, numbers)
     strings.content &= ~numeric
@@ -278,9 +287,9 @@ def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
     pins = [pin for pin in pins if pin[3]]
     pinned = [place for *_, place in pins if place]
     if pins:
-        edges = tokens.covering(*zip(*(pin[:3] for pin in pins), strict=True))
+        covering = tokens.covering(*zip(*(pin[:3] for pin in pins), strict=True))
         each = np.arange(len(pins))
-        found = concatenate([found, _found(*edges, each, each - len(pins))])
+        found = concatenate([found, _found(*covering, each, each - len(pins))])
     c = _with_places(found, pinned, gazetteer)
     c["text"] = tokens.text[c["first"]]
     allowed = np.ones(len(c["text"]), bool)
@@ -302,7 +311,7 @@ def read(queries: Sequence[Query], gazetteer: Gazetteer) -> Readings:
     # Distances are measured from the town of a name, and not from its state.
     has_town = np.bincount(c["span"], (c["level"] == TOWN) & (c["how"] == 0), len(first)) > 0
     from_town = (has_town & (spans["offset"] >= 0))[c["span"]]
-    c = _shortlist(take(c, ~(from_town & (c["level"] == ADMIN1))), spans)
+    c = _shortlist(take(c, ~(from_town & (c["level"] == ADMIN1)) & ~_is_nickname(c)), spans)
     spans["has offset"] = np.isin(spans["text"], [text for text, _ in offsets])
     c |= take(spans, c["span"])
     return Readings(strings, c, pinned, [offset for _, offset in offsets], coordinates)

@@ -45,7 +45,7 @@ def word_features(text: str, location: Location) -> list[str]:
     before = [*reversed(before), "^", "^", "^"]
     after = [*_WORD.findall(text[end : end + _AFTER].lower()), "$", "$", "$"]
     sort = level(location.place) if location.place else "unknown"
-    b1, b2, b3, a1, a2 = *before[:3], *after[:2]
+    (b1, b2, b3), (a1, a2) = before[:3], after[:2]
     # The word that governs it: the "in" of "in the northern city of".
     at = 0
     while ROLE.get(before[at]) in _SKIPPED and (at or b1 != "of" or b2 in ROLE):

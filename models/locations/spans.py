@@ -24,8 +24,19 @@ _BREAKS = frozenset(',;:()[]|/·•"“”，、；：（）→')
 _DASHES = frozenset("-–—")
 #: These may stand beside a name, and leave it the whole of its part of the string.
 _PLAIN = [_CODES[role] for role in ("article", "of", "side", "town", "division", "inside")]
-_BESIDE = ("break", "number", "capital", "division", "town", "street", "terrain", "institution")
-_BESIDE += ("of", "inside", "and")  # type: ignore[assignment]
+_BESIDE = (
+    "break",
+    "number",
+    "capital",
+    "division",
+    "town",
+    "street",
+    "terrain",
+    "institution",
+    "of",
+    "inside",
+    "and",
+)
 _GOVERNING = ("street", "terrain", "institution", "near", "between", "way", "capital")
 #: A word that is written in small letters this often, on the scale of `frequencies`, is no name.
 COMMON = 4
@@ -35,7 +46,7 @@ _LONGEST_SHORT_WORD = 4
 @cache
 def frequencies() -> dict[str, tuple[int, int]]:
     """For each word of a large text: log2 of its count in small letters, and in any case."""
-    found = {}
+    found: dict[str, tuple[int, int]] = {}
     with lzma.open(DATA / "words.txt.xz", "rt", encoding="utf-8") as lines:
         for line in lines:
             small, every, *words = line.split()

@@ -76,13 +76,15 @@ def put_spot(location: Location, genre: str) -> None:
     assert location.place
     if level(location.place) != "town":  # a town's extent is only a guess from its people
         km = max(km, location.place.radius_km or 0)
+    if location.offset and location.offset.precision_km > location.offset.km:
+        km = max(km, location.offset.precision_km)  # its unit is in doubt
     moved = location.relation in ("offset", "between")
     location.lat, location.lon = (round(lat, 5), round(lon, 5)) if moved else (lat, lon)
     location.uncertainty_km = round(min(km, MISS_KM), 1 if km >= 1 else 2)
 
 
 def put_coordinates(location: Location, written: Coordinates) -> None:
-    """The place, if any, is what the text names beside them."""
+    """The place, if any, is what the text names beside them, unless they are far from it."""
     spot = location.lat, location.lon = written.lat, written.lon
     location.relation, location.offset, location.other = "coordinates", None, None
     location.uncertainty_km = round(written.precision_km + _RECEIVER_KM, 3)
@@ -90,4 +92,5 @@ def put_coordinates(location: Location, written: Coordinates) -> None:
     if place := location.place:
         reach = 3 * (place.radius_km or 0) + 2 * written.precision_km + 150
         location.contradicted = km_between(spot, point(place)) > reach
+        location.place = None if location.contradicted else place
     location.confidence = CONTRADICTED if location.contradicted else _COORDINATES_CONFIDENCE

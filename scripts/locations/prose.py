@@ -253,7 +253,7 @@ def fit(reports: Sequence[Report], gazetteer: Gazetteer) -> None:
             homes |= {about.country or about.place_id} if about else set()
             options = {c.country: c.of_country for c in found}
             # Reports of one event are many, and their country is seldom in doubt.
-            weight = r.weight * (2 if r.source == "headline" else 0.5)
+            weight = r.weight * (0.5 if r.spot else 2)
             countries.append(([*options.values()], [key in homes for key in options], weight))
             own = [(c.features, right) for c, right in pairs if c.country in homes]
             places.append(([features for features, _ in own], [ok for _, ok in own], r.weight))

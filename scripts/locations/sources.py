@@ -5,6 +5,7 @@ import lzma
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -30,12 +31,7 @@ class World:
         self.quarters: dict[str, list[Place]] = defaultdict(list)
         self.divisions: dict[tuple[str, ...], Place] = {}
         self._cells: dict[tuple[int, int], list[Place]] = defaultdict(list)
-        index = Index(EMBEDDED)
-        self._names: dict[str, list[str]] = defaultdict(list)
-        for key, id, how, languages in index.names():
-            if languages and how != "demonym":
-                self._names[id].append(key.title())
-        for place in index.places():
+        for place in Index(EMBEDDED).places():
             if place.kind in ("ppl", "capital") and place.country and place.admin1:
                 self.towns[place.country].append(place)
                 if place.city and place.city != place.name:
@@ -47,6 +43,14 @@ class World:
         self.countries = [c for c in self.countries if len(self.towns[c]) > 20]
         self._sizes = [self.divisions[c,].population ** 0.6 for c in self.countries]
         self._sums: dict[tuple[str, float], list[float]] = {}
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for key, id, how, languages in Index(EMBEDDED).names():
+            if languages and how != "demonym":
+                names[id].append(key.title())
+        return names
 
     def names(self, place: Place) -> list[str]:
         """In any language and script."""

@@ -1,6 +1,7 @@
 """Read every row of a table, and every line of a plain file, as `geocode` needs them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,9 @@ def _is_table(file: InputFile, columns: Columns, settings: AnswerSettings) -> bo
     if is_typed(file) or suffix(file.path) in (".csv", ".tsv") or named(settings):
         return True
     header = find_header(file.head, columns, ["text"])
-    return "text" in header.columns and (header.row == 1 or len(header.columns) > 1)
+    # "Place, Texas" is a string, and no header.
+    heads = header.row == 1 and ", " not in file.head.partition("\n")[0]
+    return "text" in header.columns and (heads or len(header.columns) > 1)
 
 
 def _table(file: InputFile, columns: Columns, ledger: Ledger) -> Iterator[Record]:
@@ -70,7 +73,7 @@ def _records(
         yield from _objects(file, columns, faults)
     elif not file.start or holds_corrections(file):
         return
-    elif reader_of(file) or root_tag(file):
+    elif reader_of(file) or (suffix(file.path) != ".txt" and root_tag(file)):
         raise InputError(f"{file.name}: not a list or a table. Save it as plain text or CSV.")
     elif native.recognises(file):
         yield from _objects(read_json(file, ledger.refuse), columns, faults)
@@ -116,5 +119,7 @@ def _checked(record: Record, ledger: Ledger, on_error: OnError) -> Record:
         check_length(record.where, len(record.text("text")))
     except InputError as error:
         on_error(error.about(record.cells))
-        return Record(record.where, {"text": ""}, record.row, record.cells)
+        return replace(
+            record, values={k: v for k, v in record.values.items() if k == "id"} | {"text": ""}
+        )
     return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -259,7 +259,7 @@ def table(results: Results, settings: AnswerSettings, gazetteer: Gazetteer) -> T
         return _counts(results, settings, gazetteer)
     schema = {"document": _FOCUS, "location": LOCATIONS}.get(settings.by, ANSWERS)
     return document_table(
-        schema, results, lambda *result: _rows(*result, settings, gazetteer), settings
+        schema, results, partial(_rows, settings=settings, gazetteer=gazetteer), settings
     )
 
 

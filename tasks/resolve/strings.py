@@ -15,7 +15,7 @@ from topolocate.schemas.records import Area, Document, Place, Toponym
 from topolocate.schemas.resolve import AnswerSettings, ResolveSettings
 from topolocate.tasks.corpora.columns import USUAL, carried, check, find, selected
 from topolocate.tasks.engine.parallel import ordered_map
-from topolocate.tasks.io.fields import BLANKS, Columns, Record, listed, plain, quote
+from topolocate.tasks.io.fields import BLANKS, Columns, Record, listed, match_headers, plain, quote
 from topolocate.tasks.io.files import fail
 from topolocate.tasks.resolve.context import Groups
 from topolocate.tasks.resolve.corrections import Corrections, Scope
@@ -35,11 +35,11 @@ from topolocate.tasks.resolve.rows import (
 OnError = Callable[[InputError], None]
 Geocoded = tuple[Document, Location]
 
-#: What a string lies in, the smallest first. The other spellings are Darwin Core's.
+#: What a string lies in, the smallest first, as Darwin Core and sheets of addresses call it.
 _CONTEXT: Columns = {
-    "municipality": (),
+    "municipality": ("city", "town"),
     "admin2": ("county",),
-    "admin1": ("stateProvince",),
+    "admin1": ("stateProvince", "state", "province"),
     "country": (),
     "countryCode": (),
 }
@@ -54,7 +54,7 @@ COLUMNS: Columns = {
         *USUAL["text"],
         "verbatimLocality",
     ),
-    "verbatimLocality": (),
+    **dict.fromkeys(("verbatimLocality", "near", "within"), ()),
     **_CONTEXT,
 }
 _BATCH = 1000
@@ -74,29 +74,51 @@ def _filled(record: Record, name: str) -> str:
     )
 
 
-def _document(record: Record, position: int, settings: AnswerSettings) -> Document:
+def _kept(record: Record, settings: AnswerSettings, public: bool) -> dict[str, Any]:
+    """As in `resolve`, "all" is all but the text and the id. A `public` map has neither string."""
+    if not (settings.keep or settings.context or record.has("near") or record.has("within")):
+        return {}
+    columns = carried(record.cells, settings, record.where)
+    if "all" in settings.keep:
+        headers = list(map(str, record.cells))
+        found = match_headers(headers, COLUMNS)
+        read = {"text": not settings.text_column, "id": not settings.id_column}
+        read["verbatimLocality"] = public
+        for header in (headers[found[name][0]] for name in read if read[name] and name in found):
+            if header not in (*settings.keep, settings.context):
+                columns.pop(header, None)
+    return columns
+
+
+def _string(record: Record, settings: AnswerSettings) -> tuple[str, tuple[str, ...]]:
+    """The text and its context."""
     text = plain(record.text("text", strip=False))
     if not text.strip() and not settings.text_column:
         text = record.text("verbatimLocality") or text
     *context, country, code = (_filled(record, name) for name in _CONTEXT)
     around = (*context, code or country)
-    columns = carried(record.cells, settings, record.where) | {_AROUND: around * any(around)}
-    if not position and (header := find(settings.id_column or "occurrenceID", record.cells)):
-        columns[_ID] = str(header)
-    id = record.text("id")
-    return Document(id or str(position), text, columns=columns, numbered=not id)
+    return text, around * any(around)
 
 
 def documents_of(
-    records: Iterable[Record], settings: AnswerSettings, on_error: OnError
+    records: Iterable[Record], settings: AnswerSettings, on_error: OnError, public: bool = False
 ) -> Iterator[Document]:
     """A record that cannot be read goes to `on_error`, and a blank document keeps its place."""
+    has_ids = False
     for position, record in enumerate(records):
+        id, text, columns = "", "", {}
         try:
-            document = _document(record, position, settings)
+            id, columns = record.text("id"), _kept(record, settings, public)
+            text, columns[_AROUND] = _string(record, settings)
         except InputError as error:
             on_error(error.about(record.cells))
-            document = Document(str(position), "", numbered=True)
+        if not position and (header := find(settings.id_column or "occurrenceID", record.cells)):
+            columns[_ID] = str(header)
+        # Among records with ids, a position could pass for another's id.
+        has_ids = has_ids or record.has("id")
+        document = Document(
+            id or ("" if has_ids else str(position)), text, columns=columns, numbered=not id
+        )
         if (size := len("".join([document.text, *document.columns.get(_AROUND, ())]))) > MAX_LENGTH:
             problem = f"{size} characters is over the {MAX_LENGTH} of one location."
             on_error(record.error(f"{problem} Read prose with `resolve --by document`."))
@@ -142,17 +164,23 @@ def _centre(area: Area) -> Place:
 def _query(document: Document) -> Query:
     if document.toponyms is not None:  # it was refused
         return Query("")
-    near = ((_centre(document.near), 1.0),) if document.near else ()
+    near = [(_centre(document.near), 1.0)] if document.near else []
     if document.related:
         heaviest = max(weight for _, weight in document.related)
-        near += tuple((place, weight / max(heaviest, 1)) for place, weight in document.related[:8])
-    return Query(document.text, document.columns.get(_AROUND, ()), near, document.within)
+        near += [(place, weight / max(heaviest, 1)) for place, weight in document.related[:8]]
+    return Query(document.text, document.columns.get(_AROUND, ()), tuple(near), document.within)
 
 
 def _corrected(
     document: Document, query: Query, found: Location, corrections: Corrections, used: set[Scope]
 ) -> Query:
     """The query with the corrections that speak of its text."""
+    entire = Toponym(0, len(query.text), query.text)
+    if (
+        query.text
+        and not corrections.apply(replace(document, toponyms=(entire,)), False, used).toponyms
+    ):
+        return Query("")
     whole = replace(document, text=query.whole if query.context else document.text)
     spans = tuple(Toponym(part.start, part.end, part.text) for part in found.parts)
     applied = corrections.apply(replace(whole, toponyms=spans), True, used).toponyms or ()
@@ -163,7 +191,7 @@ def _corrected(
 
 
 class _Geocoder:
-    """It remembers the locations of the strings that it has met. A worker process has its own."""
+    """It remembers the locations of the strings that it has met, in this process."""
 
     def __init__(self, pipeline: Pipeline, corrections: Corrections, top: int) -> None:
         self._pipeline, self._corrections, self._top = pipeline, corrections, top

@@ -84,6 +84,7 @@ def about(text, gazetteer):
         ("Kenya's port city of Mombasa", "Mombasa", "at"),
         ("肯尼亚蒙巴萨", "蒙巴萨", "at"),
         ("Zorblax (Coast, Kenya)", "Coast", "in"),
+        ("Zorblax (Guess, Coast)", "Coast", "in"),
         ("Guess village in Kilifi", "Kilifi", "in"),
         ("near the town of Kilifi", "Kilifi", "near"),
         ("cerca de Kilifi", "Kilifi", "near"),
@@ -181,6 +182,8 @@ def test_a_subject_at_the_start_of_a_line_is_no_dateline(gazetteer):
         ("A Ugandan man was murdered in Lyon. The Ugandan embassy was told.", "Lyon"),
         ("Kenya has raised taxes. Kenya needs the money, traders in Mombasa said.", "Kenya"),
         ("Voters queued in Mombasa, Kisumu, Nakuru and Garissa.", "Kenya"),
+        ("A man from Peru died in a crash in Lyon. His family in Peru has been told.", "Lyon"),
+        ("We enrolled children in Uganda. Kits came from Acme (Lyon), via Lyon.", "Uganda"),
         ("The Ugandan shilling fell.", "Uganda"),
     ],
 )
@@ -269,3 +272,16 @@ def test_a_label_is_resolved_as_a_whole(gazetteer):
     )
     given = revised(text, first, gazetteer, found=False)
     assert (given["NE"], given["Co."], given["Clarke"]) == (None, None, "US-GA")
+
+
+def test_a_county_that_was_missed_is_found_by_its_state(gazetteer):
+    found = revised("Collected In Clarke Co., Iowa.", {"Iowa": ("Iowa", "US")}, gazetteer)
+    assert found == {"Clarke Co.": "US-IA", "Iowa": "US-IA"}
+
+
+def test_a_distance_is_measured_from_the_town_and_not_its_province(gazetteer):
+    text, span = "30 km al sur de Mendoza", Toponym(16, 23, "Mendoza")
+    province = next(m.place for m in gazetteer.lookup("Mendoza") if m.place.is_admin1)
+    document, first = Document("a", text, (span,)), Prediction.of("a", span, province, 0.9)
+    _, (answer,) = resolve_together(document, [first], True, gazetteer)
+    assert (answer.kind, answer.country) == ("ppl", "AR")

@@ -32,6 +32,8 @@ def lines(result):
         ("Москва, Россия", "at", 55.75, 37.62),
         ("福建省福州市", "at", 26.06, 119.31),
         ("Tbilisi, Georgia", "at", 41.69, 44.83),
+        ("Athens, GA", "at", 33.96, -83.38),
+        ("Bath", "at", 51.38, -2.36),
         ("Chicgo, IL", "at", 41.85, -87.65),
         ("12 Oslo Street, Glasgow", "in", 55.87, -4.26),
         ("Zorblax Hall, University of Zambia, Lusaka", "in", -15.41, 28.29),
@@ -95,6 +97,7 @@ def test_it_takes_the_options_of_resolve(geocode):
         state("Zorblax Mill", corrections=[{"text": "Zorblax Mill", "lat": 37.9, "lon": -77.6}])
         == "US-VA"
     )
+    assert state("Salem, OR", corrections=[{"text": "Salem, OR", "place_id": "none"}]) is None
     (row,) = geocode("Springfield", top=3)
     assert len({row["place_id"], *(other["place_id"] for other in row["alternatives"])}) == 3
     feed = [{"text": text, "feed": "a"} for text in ("Cambridge", "Boston, MA", "Lowell, MA")]
@@ -146,6 +149,30 @@ def test_every_row_has_a_row_even_a_bad_one(command):
     assert [row["country"] for row in lines(result)] == ["PE", None, None, None, None, "EC"]
     assert result.exit_code == 1 and result.stderr.count("Error:") == 4
     assert "line 3" in result.stderr and "over the 2000" in result.stderr
+
+
+def test_a_sheet_of_addresses_keeps_its_ids_apart_and_its_strings_off_a_map(command, tmp_path):
+    (table := tmp_path / "a.csv").write_text(
+        "id,address,city,state\n1,12 Secret St,Springfield,Oregon\n,,Salem,Oregon\n"
+    )
+    rows = lines(command("geocode", table, "--keep", "all"))
+    assert [(r["doc_id"], r["place_name"], r["admin1"], r["state"]) for r in rows] == [
+        ("1", "Springfield", "Oregon", "Oregon"),
+        ("", "Salem", "Oregon", "Oregon"),
+    ]
+    page = command("geocode", table, "--keep", "all", "--format", "html").stdout
+    assert "address" not in rows[0] and "Springfield" in page and "Secret" not in page
+
+
+@pytest.mark.parametrize("first", ["Place, Texas", "<none>"])
+def test_a_list_is_not_taken_for_a_table_or_markup(command, tmp_path, first):
+    (path := tmp_path / "a.txt").write_text(f"{first}\nLondon, UK\n")
+    assert [row["text"] for row in lines(command("geocode", path))] == [first, "London, UK"]
+
+
+def test_coordinates_far_from_their_context_are_in_their_own_country(geocode):
+    (row,) = geocode({"text": "40.015 N 105.27 W", "countryCode": "KE"})
+    assert (row["country"], row["confidence"]) == ("US", 0.25)
 
 
 def test_a_table_with_no_strings_leaves_the_output_as_it_was(command, tmp_path):
