@@ -1,92 +1,115 @@
 """Time raw text end to end, beside another checkout of topolocate and spaCy's small tagger.
 
-    python benchmarks/raw_speed.py corpora/lgl.xml --against ../older-checkout
+    python benchmarks/raw_speed.py DATA --against ../older-checkout --spacy
 
-Each runs in a new process, held to one core unless it says otherwise, and is timed from when its
-model is loaded. The other checkout is given a sample, and this one the same sample too.
+DATA is as for scripts/build_recogniser.py. Each runs in a new process with one thread, and is timed
+in CPU seconds from when its model is loaded, so its caches are cold. The other checkout runs in its
+own .venv if it has one.
 """
 
 import argparse
 import json
+import lzma
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import regex
+
 from topolocate.tasks.corpora.read import iter_corpus
 
 HERE = Path(__file__).parents[1]
 _TIMED = """
-import json, sys, time
+import json, re, sys, time
 {load}
 list(run(["Rain fell in Paris."]))
 texts = (json.loads(line) for line in open(sys.argv[1]))
-start = time.perf_counter()
+start = time.process_time()
 for _ in run(texts): pass
-print(time.perf_counter() - start)
+seconds, status = time.process_time() - start, open("/proc/self/status").read()
+print(seconds, *(re.search(key + r":\\s*(\\d+)", status)[1] for key in ("VmHWM", "RssAnon")))
 """
-_OURS = "import topolocate; own = topolocate.load(); run = lambda texts: own.stream(texts{})"
-_INDEXED = """
-from pathlib import Path
-from topolocate import Resolver
-from topolocate.tasks.resolve.pipeline import Pipeline
-run = Resolver(Pipeline.open(None, Path({!r}), None)).stream
-"""
+_OURS = "import topolocate; run = topolocate.load().stream"
 _SPACY = "import spacy; run = spacy.load('en_core_web_sm', enable=['ner']).pipe"
+#: Two characters of Chinese or Japanese count as a word, and five of Thai.
+_WORD = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{1,2}|\p{Thai}{1,5}"
+    r"|[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+"
+)
 
 
-def measure(label: str, load: str, texts: list[str], tree: Path = HERE, cores: int = 1) -> float:
-    """Print and return the words a second. The peak is that of the largest process."""
+def words_in(text: str) -> int:
+    return len(text.split() if text.isascii() else _WORD.findall(text))
+
+
+def measure(label: str, load: str, texts: list[str], tree: Path = HERE) -> float:
+    """Print and return the words a second."""
+    python = tree / ".venv/bin/python"
     with tempfile.NamedTemporaryFile("w") as file:
         print(*map(json.dumps, texts), sep="\n", file=file, flush=True)
-        child = subprocess.Popen(
-            [sys.executable, "-c", _TIMED.format(load=load), file.name],
+        done = subprocess.run(
+            [
+                python if python.exists() else sys.executable,
+                "-c",
+                _TIMED.format(load=load),
+                file.name,
+            ],
             cwd=tree,
             env=os.environ | {"PYTHONPATH": str(tree), "OMP_NUM_THREADS": "1"},
-            stdout=subprocess.PIPE,
-            preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]),
+            capture_output=True,
+            text=True,
         )
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{label}: failed")
-    words = sum(len(text.split()) for text in texts)
-    rate = words / float(child.stdout.read())
+    if done.returncode:
+        raise SystemExit(f"{label}: {done.stderr}")
+    words, (seconds, peak, own) = sum(map(words_in, texts)), map(float, done.stdout.split())
     print(
-        f"{label:34}{words:10,} words {rate:8,.0f} a second  peak {usage.ru_maxrss / 1000:,.0f} MB",
+        f"{label:30}{words:11,} words {words / seconds:7,.0f} a second  peak {peak / 1024:,.0f} MB"
+        f"  at the end, less mapped files {own / 1024:,.0f} MB",
         flush=True,
     )
-    return rate
+    return words / seconds
+
+
+def plain(*paths: Path) -> list[str]:
+    lines = (line for path in paths for line in lzma.decompress(path.read_bytes()).splitlines())
+    return [json.loads(line)["text"] for line in lines]
+
+
+def varied(folder: Path, words: int) -> list[str]:
+    """That many words of all the plain text, in any language, and no text twice."""
+    texts, kept = plain(*sorted(folder.iterdir())), []
+    random.Random(0).shuffle(texts)
+    while words > 0 and texts:
+        kept.append(texts.pop())
+        words -= words_in(kept[-1])
+    return kept
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("data", type=Path, help="a folder that holds corpora/ and ner/")
     parser.add_argument("--against", type=Path, help="a checkout of another commit")
-    parser.add_argument("--every", type=int, default=8, help="it is given one text in this many")
+    parser.add_argument("--every", type=int, default=7, help="take one NTREX text in this many")
     parser.add_argument("--spacy", action="store_true", help="needs en_core_web_sm")
-    parser.add_argument("--times", type=int, default=10, help="copies, for memory and two cores")
-    parser.add_argument("--index", type=Path, help="the index of a user's gazetteers")
+    parser.add_argument("--memory", type=int, nargs="+", help="time only so many varied words")
     arguments = parser.parse_args()
-    texts = [document.text for document in iter_corpus(arguments.corpus)]
-    ours = _OURS.format("")
-    whole = measure("topolocate", ours, texts)
-    if arguments.against:
-        sample = texts[:: arguments.every]
-        theirs = measure("the other checkout, a sample", ours, sample, arguments.against.resolve())
-        same = measure("topolocate, that sample", ours, sample)
-        print(f"{same / theirs:.1f} times as fast on the sample, {whole / theirs:.1f} on the whole")
-    if arguments.index:
-        measure(
-            "topolocate, with the index", _INDEXED.format(str(arguments.index.resolve())), texts
-        )
+    folder = arguments.data / "ner/unlabelled"
+    for words in arguments.memory or ():
+        measure("varied text", _OURS, varied(folder, words))
+    if arguments.memory:
+        return
+    lgl = [document.text for document in iter_corpus(arguments.data / "corpora/lgl.xml")]
+    ntrex = plain(*sorted(folder.glob("ntrex*")))[:: arguments.every]
+    for name, texts in (("LGL", lgl), ("NTREX", ntrex)):
+        ours = measure(name, _OURS, texts)
+        if arguments.against:
+            theirs = measure("  the other checkout", _OURS, texts, arguments.against.resolve())
+            print(f"  {ours / theirs:.1f} times as fast")
     if arguments.spacy:
-        measure("spaCy, finding names only", _SPACY, texts)
-    if arguments.times:
-        copies = texts * arguments.times
-        one = measure(f"topolocate, {arguments.times} copies", ours, copies)
-        two = measure("  on two cores", _OURS.format(", jobs=2"), copies, cores=2)
-        print(f"two cores give {two / one:.2f} times one")
+        measure("LGL, spaCy finding names only", _SPACY, lgl)
 
 
 if __name__ == "__main__":

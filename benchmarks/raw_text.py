@@ -3,7 +3,9 @@
     python benchmarks/raw_text.py corpora --ner 'recogniser-no-{}' --model 'resolver-no-{}'
 
 In each folder's name, {} stands for the corpus that was left out. docs/recognition.md says how to
-train the recognisers. Spans match as in EUPEG.
+train the recognisers. Spans match as in EUPEG. These corpora mark only some streets and buildings,
+so one line does not count the others as errors. Without --model the resolver is the
+shipped one, which has seen the corpora, and only spans are scored.
 """
 
 import argparse
@@ -11,17 +13,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from topolocate.models.evaluation.folds import assign_folds
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.recognition.labels import FACILITIES
 from topolocate.schemas.records import Document, Toponym
+from topolocate.schemas.resolve import ResolveSettings
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.evaluation.scoring import match, scored_rows
 from topolocate.tasks.io.files import stem
 from topolocate.tasks.resolve.pipeline import Pipeline, Result
 
 NEWS = ("lgl", "trnews", "geovirus")
-#: The recogniser's errors were read in these, and LGL's fitted the weights that keep a span.
+#: The recogniser's errors were read in these, and its settings chosen.
 DEVELOPMENT_FOLDS = (1, 2, 3)
 
 
@@ -31,25 +36,34 @@ def lower_cased(document: Document) -> Document:
 
 
 def answered(pipeline: Pipeline, corpus: Sequence[Document]) -> list[Result]:
-    results = pipeline.results(replace(document, toponyms=None) for document in corpus)
-    return [(document, answers) for document, (_, answers) in zip(corpus, results, strict=True)]
+    texts = (replace(document, toponyms=None) for document in corpus)
+    return list(pipeline.results(texts, settings=ResolveSettings(estimate=True)))
 
 
-def report(label: str, results: Iterable[Result]) -> None:
+def is_facility(toponym: Toponym) -> bool:
+    return toponym.mention == "name" and toponym.sort in FACILITIES
+
+
+def report(
+    label: str, pairs: Iterable[tuple[Document, Result]], places: bool, lenient: bool = False
+) -> None:
     gold = found = matched = 0
     rows, gazetteer = [], Gazetteer.open()
-    for document, answers in results:
+    for document, (raw, every) in pairs:
+        own = zip(raw.toponyms, every, strict=True)
+        right = match(list(document.toponyms), every)
+        answers = [a for toponym, a in own if not (lenient and is_facility(toponym)) or a in right]
         gold, found = gold + len(document.toponyms), found + len(answers)
         matched += sum(map(bool, match(list(document.toponyms), answers)))
-        rows += scored_rows(document, answers, gazetteer)
+        rows += scored_rows(document, answers, gazetteer) if places else ()
     line = (
         f"{label:22}precision {100 * matched / found:.1f}  recall {100 * matched / gold:.1f}  "
         f"F1 {200 * matched / (gold + found):.1f}"
     )
     if rows:
-        right, near = sum(r["right"] for r in rows), sum(r["error_km"] <= 161 for r in rows)
-        line += f"  found and right {100 * right / len(rows):.1f}"
-        line += f"  found and within 161 km {100 * near / len(rows):.1f}"
+        line += f"  found and right {100 * fmean(r['right'] for r in rows):.1f}"
+        line += f"  the place {100 * fmean(r['is_place'] for r in rows):.1f}"
+        line += f"  within 161 km {100 * fmean(r['error_km'] <= 161 for r in rows):.1f}"
     print(line, flush=True)
 
 
@@ -66,21 +80,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path, help=f"a folder that holds {', '.join(NEWS)}")
     parser.add_argument("--ner", required=True, help="the recognisers' folders")
-    parser.add_argument("--model", required=True, help="the resolvers' folders")
+    parser.add_argument("--model", help="the resolvers' folders")
     parser.add_argument("--only", nargs="+", choices=NEWS, default=NEWS)
     arguments = parser.parse_args()
     sources = {stem(path): path for path in arguments.corpora.iterdir()}
     for name in arguments.only:
-        pipeline = Pipeline.open(
-            Path(arguments.model.format(name)), None, arguments.ner.format(name)
-        )
+        model = Path(arguments.model.format(name)) if arguments.model else None
+        pipeline, places = Pipeline.open(model, None, arguments.ner.format(name)), bool(model)
         corpus = list(iter_corpus(sources[name]))
-        report(name, results := answered(pipeline, corpus))
-        folds = zip(results, assign_folds(corpus, 10), strict=True)
-        report("  outside folds 1-3", (r for r, fold in folds if fold not in DEVELOPMENT_FOLDS))
-        report("  in lower case", answered(pipeline, [lower_cased(d) for d in corpus]))
-    shipped = Pipeline.open(None, None, None)
-    report("messages.txt, shipped", answered(shipped, list(written_messages())))
+        pairs = list(zip(corpus, answered(pipeline, corpus), strict=True))
+        report(name, pairs, places)
+        folds = zip(pairs, assign_folds(corpus, 10), strict=True)
+        report("  outside folds 1-3", (p for p, f in folds if f not in DEVELOPMENT_FOLDS), places)
+        report("  facilities excused", pairs, False, lenient=True)
+        lower = [lower_cased(document) for document in corpus]
+        report("  in lower case", zip(lower, answered(pipeline, lower), strict=True), places)
+    messages = list(written_messages())
+    results = answered(Pipeline.open(None, None, None), messages)
+    report("messages.txt, shipped", zip(messages, results, strict=True), False)
 
 
 if __name__ == "__main__":

@@ -3,51 +3,68 @@
 import random
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.recognition.labels import LABELS
-from topolocate.models.recognition.words import SIGN, Word
-from topolocate.schemas.records import Document, Toponym
+from topolocate.models.recognition.labels import LABELS, SORTS
 
 
 class Segment(NamedTuple):
-    """`labels` has a letter for each that may be right: outside, name, demonym, embedded.
+    """`labels` has a letter for each that may be right.
 
-    So "n" is a name, "ne" a name that may be part of a longer one, and "ode" is text that a
-    corpus leaves unmarked, when it marks neither demonyms nor embedded names. "?" is not known.
+    They are "o" outside, "n" name, "d" demonym, "e" embedded in an organisation's name, "f"
+    facility and "g" embedded in a facility's name. So "nf" is a name or a facility, and "ode" is
+    text that a corpus leaves unmarked, when it marks neither demonyms nor embedded names. "?" is
+    not known. Segments of "f" and "g" that touch are one facility.
     """
 
     text: str
     labels: str
+    sorts: tuple[str, ...] = ()  # those that may be right, if that is known
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    labels: str
+    sorts: tuple[str, ...] = ()
 
 
 Example = tuple[Segment, ...]
-Span = tuple[int, int, str]
 
 #: How likely a corpus is to have left a mention unmarked, if it does so at all. Under 1, so that
 #: "outside" wins where nothing else is known.
-_UNMARKED = {"n": 0.5, "d": 0.85, "e": 0.6}
+_UNMARKED = {"o": 1.0, "n": 0.5, "d": 0.9, "e": 0.85, "f": 0.7, "g": 0.7}
+#: Each letter's label for a first token, for the first of a segment inside a facility, and later.
+_FIRST, _JOINED, _LATER = range(3)
+_LABELS = {
+    "o": ("O", "O", "O"),
+    "n": ("B-name", "B-name", "I-name"),
+    "d": ("B-demonym", "B-demonym", "I-demonym"),
+    "e": ("B-embedded", "B-embedded", "I-embedded"),
+    "f": ("B-facility", "I-facility", "I-facility"),
+    "g": LABELS[-3:],
+}
 _SENTENCE_END = regex.compile(
-    r"(?<=\p{Ll}{3}[.!?][\"”’]?)\s*(?=[\"“]?\p{Lu})|[。！？]|\n|\. (?=\p{Lo})"
+    r"(?<=\p{Ll}{3}[.!?][\"”’]?)\s*(?=[\"“]?\p{Lu})|[。！？।]|\n|\. (?=\p{Lo})"
 )
-_CAPITAL_AFTER = regex.compile(r"(?:['’]s)? \p{Lu}\p{Ll}")
-_CAPITAL_BEFORE = regex.compile(r"(?r)\p{Ll} \p{Lu}\p{Ll}+ (?:of (?:the )?)?")
-_INNER_CAPITAL = regex.compile(r"\w \p{Lu}|\p{Lo}")
 _LONGEST = 420  # characters
+
+
+def text_of(example: Example) -> str:
+    return "".join(segment.text for segment in example)
 
 
 def segments(text: str, spans: Sequence[Span], outside: str) -> Example:
     """Of spans that overlap, the first is kept."""
     parts, at = [], 0
-    for start, end, labels in sorted(spans, key=lambda span: (span[0], -span[1])):
+    for start, end, labels, sorts in sorted(spans, key=lambda span: (span.start, -span.end)):
         if at <= start < end:
-            parts += [Segment(text[at:start], outside), Segment(text[start:end], labels)]
+            parts += [Segment(text[at:start], outside), Segment(text[start:end], labels, sorts)]
             at = end
     return tuple(part for part in (*parts, Segment(text[at:], outside)) if part.text)
 
@@ -55,8 +72,8 @@ def segments(text: str, spans: Sequence[Span], outside: str) -> Example:
 def sentences(text: str, spans: Sequence[Span], outside: str) -> Iterator[Example]:
     """An example for each sentence. No span is cut."""
     inside = np.zeros(len(text) + 1, bool)
-    for start, end, _ in spans:
-        inside[start + 1 : end] = True
+    for span in spans:
+        inside[span.start + 1 : span.end] = True
     start, spans = 0, sorted(spans)
     for end in [*(cut.end() for cut in _SENTENCE_END.finditer(text)), len(text)]:
         while start < end and not inside[end]:
@@ -65,7 +82,7 @@ def sentences(text: str, spans: Sequence[Span], outside: str) -> Iterator[Exampl
                 stop = max(text.rfind(" ", start, start + _LONGEST), start + _LONGEST // 2)
                 stop += int(inside[stop:].argmin())
             within = spans[bisect_left(spans, (start,)) : bisect_left(spans, (stop,))]
-            own = [(a - start, b - start, labels) for a, b, labels in within]
+            own = [Span(a - start, b - start, *rest) for a, b, *rest in within]
             if text[start:stop].strip():
                 yield segments(text[start:stop], own, outside)
             start = stop
@@ -75,28 +92,40 @@ def is_mention(segment: Segment) -> bool:
     return segment.labels[0] not in "o?"
 
 
-def targets(example: Example, words: Sequence[Word]) -> NDArray[np.float32]:
-    """For each word and label, how likely the annotation is if that label is the true one."""
-    rows = np.zeros((len(words), len(LABELS)), np.float32)
-    ends = np.cumsum([len(segment.text) for segment in example])
-    # By its middle, since a corpus may mark a word without its clitic or its "#".
-    owners = np.searchsorted(ends, [(word.start + word.end) // 2 for word in words], "right")
-    previous = -1
-    for row, word, owner in zip(rows, words, owners.tolist(), strict=True):
-        labels = example[owner].labels
-        if labels == "?":
-            row[:] = 1
-        elif labels[0] == "o":
-            row[0] = 1
-            for letter in labels[1:] if word.shape != SIGN else labels[1:].replace("d", ""):
-                row[2 * "nde".index(letter) + 1 :][:2] = _UNMARKED[letter]
-        elif word.form == "#" and owner != previous:
-            row[0] = 1
-        else:
-            for letter in labels:
-                row[2 * "nde".index(letter) + 1 + (owner == previous)] = 1
-            previous = owner
+@cache
+def _allowed(labels: str) -> NDArray[np.float32]:
+    """A row for each of `_FIRST`, `_JOINED` and `_LATER`."""
+    rows = np.full((3, len(LABELS)), labels == "?", np.float32)
+    for letter in labels.strip("?"):
+        own = [LABELS.index(label) for label in _LABELS[letter]]
+        if labels[0] == "o":
+            rows[:, own] = _UNMARKED[letter]
+            continue
+        rows[range(3), own] = 1
+        if letter == "g" and "f" in labels:  # the place may begin at any word of the facility
+            rows[_LATER, own[_JOINED]] = 1
+        elif letter == "g" and labels != "g":  # the facility may have begun before the place
+            rows[_FIRST, own[_JOINED]] = 1
     return rows
+
+
+@cache
+def _sorts(sorts: tuple[str, ...]) -> NDArray[np.float32]:
+    return np.array([sort in sorts for sort in SORTS], np.float32)
+
+
+def targets(example: Example, starts: NDArray, ends: NDArray) -> NDArray[np.float32]:
+    """For each token: how likely the annotation is under each label, then the sorts it allows."""
+    limits = np.cumsum([len(segment.text) for segment in example])
+    # By its middle, since a corpus may mark a word without its clitic.
+    owners = np.searchsorted(limits, (starts + ends - 1) // 2, "right").clip(max=len(example) - 1)
+    facility = np.array([segment.labels in ("f", "g") for segment in example])
+    before = np.r_[-1, owners[:-1]][: len(owners)]
+    joined = facility[owners] & facility[before] & (before >= 0)
+    position = np.where(owners == before, _LATER, np.where(joined, _JOINED, _FIRST))
+    allowed = np.stack([_allowed(segment.labels) for segment in example])
+    sorts = np.stack([_sorts(segment.sorts) for segment in example])
+    return np.hstack([allowed[owners, position], sorts[owners]])
 
 
 _OCR = {"m": "rn", "l": "i", "i": "l", "e": "c", "h": "b", "n": "u", "u": "n", "s": "f", "c": "e"}
@@ -110,74 +139,26 @@ def misspelt(word: str, rng: random.Random) -> str:
     return word[:at] + slip + word[at + 2 :]
 
 
-def retyped(example: Example, rng: random.Random) -> Example:
-    """Now and then in another case, with slips, or broken into lines."""
+def _retyped(parts: Sequence[str], rng: random.Random) -> list[str]:
+    """The parts of a text, now and then in another case, with slips, or broken into lines."""
     draw = rng.random()
-    parts = [segment.text for segment in example]
-    if draw < 0.13:
-        parts = [part.lower() for part in parts]
-    elif draw < 0.16:
-        parts = [part.upper() for part in parts]
-    elif draw < 0.19:
-        parts = [regex.sub(r"\b\p{Ll}(?=\w{3})", lambda m: m[0].upper(), part) for part in parts]
-    elif draw < 0.24:
-        parts = [
-            regex.sub(
-                r"\p{Latin}{6,}",
-                lambda m: misspelt(m[0], rng) if rng.random() < 0.3 else m[0],
-                part,
-            )
-            for part in parts
-        ]
-    elif draw < 0.28:
-        parts = [regex.sub(" ", lambda _: "\n" if rng.random() < 0.12 else " ", p) for p in parts]
-    return tuple(Segment(part, old.labels) for part, old in zip(parts, example, strict=True))
+    if draw < 0.10:
+        return [part.lower() for part in parts]
+    if draw < 0.125:
+        return [part.upper() for part in parts]
+    if draw < 0.15:
+        return [regex.sub(r"\b\p{Ll}(?=\w{3})", lambda m: m[0].upper(), part) for part in parts]
+    if draw < 0.19:
+
+        def slip(word: regex.Match[str]) -> str:
+            return misspelt(word[0], rng) if rng.random() < 0.2 else word[0]
+
+        return [regex.sub(r"\p{Latin}{6,}", slip, part) for part in parts]
+    if draw < 0.22:
+        return [regex.sub(" ", lambda _: "\n" if rng.random() < 0.1 else " ", p) for p in parts]
+    return list(parts)
 
 
-def from_documents(documents: Sequence[Document], gazetteer: Gazetteer) -> list[Example]:
-    """The sentences of a marked corpus.
-
-    Where a toponym does not say what kind of mention it is, the gazetteer tells demonyms, and a
-    name with a capitalised word beside it may be embedded. A corpus with next to no demonyms is
-    taken not to mark them, nor embedded names.
-    """
-
-    def labels(text: str, toponym: Toponym) -> str:
-        if toponym.mention:
-            return toponym.mention[0]
-        matches = gazetteer.exact(toponym.text) or gazetteer.exact(toponym.text.removesuffix("s"))
-        touches = _CAPITAL_AFTER.match(text, toponym.end) or _CAPITAL_BEFORE.match(
-            text, 0, toponym.start
-        )
-        return ("d" if matches and matches[0].how == "demonym" else "n") + "e" * bool(touches)
-
-    spans = [[(t.start, t.end, labels(d.text, t)) for t in d.toponyms or ()] for d in documents]
-    kinds = [span[2][0] for own in spans for span in own]
-    outside = "o" if kinds.count("d") > len(kinds) / 100 else "ode"
-    return [
-        example
-        for document, own in zip(documents, spans, strict=True)
-        for example in sentences(document.text, own, outside)
-    ]
-
-
-class Sampler:
-    """Draws sentences in short runs, favouring those with a place or at least some other name."""
-
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self._examples = examples
-        self._weights = list(accumulate(map(self._weight, examples)))
-
-    @staticmethod
-    def _weight(example: Example) -> float:
-        if any(map(is_mention, example)):
-            return 1
-        return 0.25 if any(_INNER_CAPITAL.search(segment.text) for segment in example) else 0.06
-
-    def __call__(self, rng: random.Random) -> Example:
-        (index,) = rng.choices(range(len(self._examples)), cum_weights=self._weights)
-        example = self._examples[index]
-        if rng.random() < 0.25:
-            for after in self._examples[index + 1 : index + 3]:
-                example += (Segment(" ", "o"),) * (not example[-1].text[-1].isspace()) + after
-        return example
+def retyped_example(example: Example, rng: random.Random) -> Example:
+    parts = _retyped([segment.text for segment in example], rng)
+    return tuple(old._replace(text=part) for part, old in zip(parts, example, strict=True))

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from topolocate.models import hub
-from topolocate.models.recognition.words import UNSPACED
+from topolocate.models.text.tokens import UNSPACED_SCRIPTS
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.records import MentionKind, Toponym
 
@@ -22,7 +22,9 @@ _KINDS: dict[str, MentionKind] = {
 #: Taggers are trained on sentences. A passage ends at a sentence, or else at a space.
 _PASSAGE = re.compile(r".{1,800}\Z|.{400,800}(?:\w{4}[.!?]\s|\n|。)|.{400,800}\s|.{800}", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_INSIDE_WORD = regex.compile(rf"(?<=[\w--[{UNSPACED}]])[\w--[{UNSPACED}]]", regex.VERSION1)
+_INSIDE_WORD = regex.compile(
+    rf"(?<=[\w--[{UNSPACED_SCRIPTS}]])[\w--[{UNSPACED_SCRIPTS}]]", regex.VERSION1
+)
 
 
 class HubTagger:

@@ -1,56 +1,56 @@
-"""The network in torch, for training: a BERT encoder that also embeds features of each piece."""
+"""The network in torch, for training: residual convolutions over the tokens of each passage."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from topolocate.models.recognition.features import FEATURES
-from topolocate.models.recognition.labels import LABELS
+from topolocate.models.recognition.features import FEATURES, FIRST_VALUES
+from topolocate.models.recognition.labels import LABELS, SORTS
+from topolocate.models.recognition.tagger import DILATIONS, POOLED_AFTER, STEP
 
-HEAD_WIDTH = 32
-POSITIONS = 160
-EPSILON = 1e-12
+POOLED = 32  # the width of what tokens tell each other across a passage
+#: The graph holds a layer's input in 8 bits, so nothing larger than this may matter.
+LIMIT = 127 * STEP
 
 
-class Layer(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
-        self.norm1, self.norm2 = nn.LayerNorm(width, EPSILON), nn.LayerNorm(width, EPSILON)
+def normalised(x: Tensor) -> Tensor:
+    return functional.layer_norm(x, x.shape[-1:]).clamp(-LIMIT, LIMIT)
 
-    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        rows, length, _ = x.shape
-        q, k, v = self.qkv(x).view(rows, length, 3, -1, HEAD_WIDTH).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(q, k, v, mask)
-        x = self.norm1(x + self.mix(attended.transpose(1, 2).reshape(x.shape)))
-        return self.norm2(x + self.down(functional.gelu(self.up(x))))
+
+def _means(x: Tensor, group: Tensor) -> Tensor:
+    """For each row, the mean of the rows of its group."""
+    x = torch.cat([x.float(), x.new_ones(len(x), 1, dtype=torch.float)], 1)
+    sums = torch.zeros_like(x).index_add(0, group, x).index_select(0, group)
+    return sums[:, :-1] / sums[:, -1:]
 
 
 class TaggerNetwork(nn.Module):
-    """The pieces' vectors are frozen, in 8 bits: pieces that training never meets stay in step."""
+    """`vectors` gives each piece's vector, and zeros for piece 0."""
 
-    pieces: Tensor
-    piece_scales: Tensor
-
-    def __init__(self, vocabulary: int, width: int, layers: int) -> None:
+    def __init__(self, vectors: nn.Module, size: int, width: int) -> None:
         super().__init__()
-        self.register_buffer("pieces", torch.zeros(vocabulary, width, dtype=torch.int8))
-        self.register_buffer("piece_scales", torch.ones(vocabulary, 1))
-        self.positions = nn.Parameter(torch.zeros(POSITIONS, width))
-        self.features = nn.Parameter(torch.zeros(sum(FEATURES.values()), width))
-        self.norm = nn.LayerNorm(width, EPSILON)
-        self.layers = nn.ModuleList(Layer(width) for _ in range(layers))
-        self.head = nn.Linear(width, len(LABELS))
+        self.vectors = vectors
+        self.input = nn.Linear(3 * size + sum(FEATURES.values()), width)
+        self.layers = nn.ModuleList(nn.Linear(3 * width, width) for _ in DILATIONS)
+        self.tell, self.hear = nn.Linear(width, 2 * POOLED), nn.Linear(2 * POOLED, width)
+        self.head = nn.Linear(width, len(LABELS) + len(SORTS))
+        self.register_buffer("first_values", torch.tensor(FIRST_VALUES), persistent=False)
 
-    def forward(self, pieces: Tensor, features: Tensor, positions: Tensor) -> Tensor:
-        """A row may hold several examples. Each starts at position 0, and sees only itself."""
-        example = (positions == 0).cumsum(1)  # rows, length
-        mask = (example[:, :, None] == example[:, None, :])[:, None]
-        x = self.pieces[pieces] * self.piece_scales[pieces]  # rows, length, width
-        x = x + functional.embedding(positions, self.positions)
-        counts = x.new_zeros(*pieces.shape, len(self.features)).scatter_(2, features, 1)
-        x = self.norm(x + counts @ self.features)
-        for layer in self.layers:
-            x = layer(x, mask)
-        return self.head(x)
+    def forward(self, pieces: Tensor, features: Tensor, passage: Tensor, alike: Tensor) -> Tensor:
+        """A row for each token. `passage` and `alike` give the first token of its kind."""
+        vectors = self.vectors(pieces)  # tokens, slots, size
+        mean = vectors.sum(1) / (pieces > 0).sum(1, keepdim=True).clamp(min=1)
+        hot = vectors.new_zeros(len(pieces), sum(FEATURES.values()))
+        hot.scatter_(1, features + self.first_values, 2)
+        x = self.input(torch.cat([vectors[:, 0], vectors[:, 1], mean.to(hot.dtype), hot], 1))
+        half, x = x.dtype, x.float()
+        for number, (layer, step) in enumerate(zip(self.layers, DILATIONS, strict=True)):
+            if number == POOLED_AFTER:
+                word, whole = self.tell(normalised(x)).relu().clamp(max=LIMIT).chunk(2, 1)
+                x = x + self.hear(torch.cat([_means(word, alike), _means(whole, passage)], 1))
+            own = normalised(x).to(half)
+            near = (passage[step:] == passage[:-step])[:, None]
+            before = functional.pad(own[:-step] * near, (0, 0, min(step, len(x)), 0))
+            after = functional.pad(own[step:] * near, (0, 0, 0, min(step, len(x))))
+            x = x + layer(torch.cat([before, own, after], 1)).relu()
+        return self.head(normalised(x)).float()

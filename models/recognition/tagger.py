@@ -1,115 +1,78 @@
-"""Run our own network over a text of any length, with onnxruntime."""
+"""Run our own network over a batch of tokens, with onnxruntime."""
 
-import logging
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import regex
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.recognition import words as w
-from topolocate.models.recognition.decoding import Reading, choose, readings
-from topolocate.models.recognition.features import Found, NameFinder, piece_inputs, word_features
-from topolocate.models.recognition.labels import GRAPH, TOKENIZER
-from topolocate.models.recognition.words import Splitter, Word
-from topolocate.schemas.errors import ModelError
-from topolocate.schemas.records import Toponym
+from topolocate.models.recognition.features import COLUMN, FEATURES, FIRST_VALUES
+from topolocate.models.recognition.labels import GRAPH, LABELS, PIECES, SORTS, VECTORS
+from topolocate.models.recognition.passages import first_alike, passage_bounds
+from topolocate.models.recognition.pieces import Speller
+from topolocate.models.text.tokens import Bytes, Ints, Tokens
 
-log = logging.getLogger("topolocate")
-
-#: The most pieces that the network reads at once.
-PASSAGE = 110
-_UNREADABLE = regex.compile(
-    rf"[\p{{L}}--[{w.SCRIPTS}]][[\p{{L}}\p{{M}}]--[{w.SCRIPTS}]]{{2,}}", regex.VERSION1
-)
+#: How far each layer looks to either side, and the layers before tokens hear of their passage.
+DILATIONS = (1, 2, 4, 1, 2, 8, 1)
+POOLED_AFTER = 4
+#: A byte holds a value as this many steps from `ZERO`.
+STEP, ZERO = 1 / 24, 128
+_AT_ONCE = 512  # tokens, so that a layer's values stay in the processor's cache
 
 
-def _cut_quality(words: Sequence[Word], at: int) -> int:
-    """How well a passage may end before this word: never inside a name, if it can be helped."""
-    before, word = words[at - 1], words[at]
-    long_word = words[at - 2].end - words[at - 2].start > 3 and words[at - 2].shape != w.TITLE
-    if (
-        word.gap == w.BLOCK
-        or before.form in "。！？!?"
-        or (before.form == "." and long_word and word.gap)
-    ):
-        return 3
-    if word.gap == w.LINE or before.form in ",，、;":
-        return 2
-    return before.shape == word.shape == w.LOWER
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = (
+        1  # more cores take more processes
+    )
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # it would keep a plan for each length
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
-def passages(words: Iterable[Word]) -> Iterator[list[Word]]:
-    passage: list[Word] = []
-    pieces = 0
-    for word in words:
-        passage.append(word)
-        pieces += len(word.pieces)
-        if pieces > PASSAGE:
-            places = range(len(passage) - 1, len(passage) // 3, -1)
-            cut = max(places, key=lambda at: _cut_quality(passage, at))
-            yield passage[:cut]
-            passage = passage[cut:]
-            pieces = sum(len(word.pieces) for word in passage)
-    if passage:
-        yield passage
+def _neighbours(bounds: Ints, back: Ints) -> dict[str, np.ndarray]:
+    """The graph's inputs that say which tokens belong together. `bounds` begins at 0."""
+    at, lengths = np.arange(bounds[-1]), np.diff(bounds)
+    first, end = np.repeat(bounds[:-1], lengths), np.repeat(bounds[1:], lengths)
+    inputs = {"passage": first, "alike": at - back}
+    for name, group in list(inputs.items()):
+        inputs[f"{name}_count"] = np.bincount(group)[group, None].astype(np.float32)
+    for step in set(DILATIONS):
+        window = at[:, None] + (-step, 0, step)
+        window[(window < first[:, None]) | (window >= end[:, None])] = -1
+        inputs[f"window_{step}"] = window
+    return inputs
 
 
 class Tagger:
-    def __init__(self, folder: Path, gazetteer: Gazetteer) -> None:
-        self._finder = NameFinder(gazetteer)
-        options = onnxruntime.SessionOptions()
-        # Passages are too short to share among threads. More cores take more processes.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_mem_pattern = False  # it would keep a plan for each length
-        options.log_severity_level = 4
-        try:
-            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-            self._session = onnxruntime.InferenceSession(
-                folder / GRAPH, options, ["CPUExecutionProvider"]
-            )
-        except Exception as error:  # neither library has a class of its own for all of them
-            raise ModelError(
-                f"{folder}: the recogniser is incomplete or damaged ({error}). "
-                "Copy the whole folder, or train it again."
-            ) from error
-        self._splitter = Splitter(tokenizer, self._finder.is_large)
-        self._warned: set[str] = set()
+    def __init__(self, folder: Path) -> None:
+        self._speller = Speller(folder / PIECES)
+        self._vectors = np.load(folder / VECTORS, mmap_mode="r").view(np.ndarray)
+        self._session = open_session(folder / GRAPH)
 
-    def probabilities(self, words: Sequence[Word], matches: Sequence[Found]) -> NDArray[np.float32]:
-        """A row for each word of a passage, and a column for each label."""
-        pieces, features, firsts = piece_inputs(words, word_features(words, matches))
-        [output] = self._session.run(None, {"ids": pieces[None], "feature_ids": features[None]})
-        return output[0, firsts]
+    def _word_vectors(self, pieces: NDArray[np.int32]) -> Bytes:
+        """Of the first piece, the last and the mean of all, and room for the features."""
+        vectors, size = self._vectors[pieces], self._vectors.shape[1]
+        counts = (pieces > 0).sum(1, np.float32, keepdims=True).clip(min=1)
+        rows = np.zeros((len(pieces), 3 * size + sum(FEATURES.values())), np.int8)
+        rows[:, : 2 * size] = vectors[:, :2].reshape(len(pieces), 2 * size)
+        rows[:, 2 * size : 3 * size] = (vectors.sum(1, np.int16) / counts).round()
+        return rows.view(np.uint8) ^ np.uint8(ZERO)
 
-    def readings(self, text: str) -> Iterator[Reading]:
-        for words in passages(self._splitter.split(text)):
-            matches = self._finder.matches(words)
-            yield from readings(words, matches, self.probabilities(words, matches))
-
-    def toponyms(self, text: str) -> list[Toponym]:
-        self._warn_of_script(text)
-        return [
-            Toponym(m.start, m.end, text[m.start : m.end], mention=m.kind)
-            for m in choose(text, list(self.readings(text)))
-        ]
-
-    def _warn_of_script(self, text: str) -> None:
-        """Once for each script. A Greek letter or a quoted word is not text in that script."""
-        runs = [] if text.isascii() else _UNREADABLE.findall(text)
-        if sum(map(len, runs)) < min(len(text) / 8, 100) or not runs:
-            return
-        script = unicodedata.name(max(runs, key=len)[0], "this").split()[0].title()
-        if script not in self._warned:
-            self._warned.add(script)
-            log.warning(
-                "The recogniser cannot read the %s script, and will miss place names in it. "
-                "Mark their spans, or give --ner a model for that language.",
-                script,
-            )
+    def probabilities(self, tokens: Tokens, features: Bytes) -> NDArray[np.float32]:
+        """A row for each token, and a column for each of `LABELS` and then of `SORTS`."""
+        spelling, bounds = self._speller.spell(tokens), passage_bounds(tokens)
+        words, back = self._word_vectors(spelling.pieces), first_alike(tokens, bounds)
+        hot = features + (FIRST_VALUES + 3 * self._vectors.shape[1]).astype(np.int16)
+        hot[:, COLUMN["edges"]] += spelling.edges
+        output = np.empty((len(tokens), len(LABELS) + len(SORTS)), np.float32)
+        calls = np.flatnonzero(np.diff(bounds[:-1] // _AT_ONCE, prepend=-1)).tolist()
+        for a, b in pairwise([*calls, len(bounds) - 1]):
+            own = slice(bounds[a], bounds[b])
+            rows = words[spelling.row[own]]
+            np.put_along_axis(rows, hot[own], ZERO + round(2 / STEP), 1)
+            inputs = _neighbours(bounds[a : b + 1] - bounds[a], back[own])
+            [output[own]] = self._session.run(None, inputs | {"tokens": rows})
+        return output

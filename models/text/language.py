@@ -1,5 +1,6 @@
 """The language of a text, by fastText's compressed model of 176 languages."""
 
+import json
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -49,3 +50,14 @@ def language_of(document: Document) -> str:
         return detect(document.text)
     code = document.lang.replace("_", "-").partition("-")[0].lower()
     return _CODES.get(code, code)
+
+
+@cache
+def language_codes() -> dict[str, str]:
+    """Those of ISO 639-1 by their English names in small letters, from Unicode's CLDR."""
+    return json.loads((Path(__file__).parents[1] / "data" / "languages.json").read_bytes())
+
+
+def language_name(code: str) -> str:
+    names = (name.title() for name, own in language_codes().items() if own == code)
+    return next(names, f'the language "{code}"')

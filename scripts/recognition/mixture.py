@@ -1,69 +1,48 @@
-"""How often each source of examples is drawn."""
+"""Draw the marked and generated examples, each source as often as its share says."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+
+import regex
 
 from recognition.generators import Generator
-from recognition.names import Names
-from recognition.sources import CORPORA, TRANSLATIONS
-from topolocate.models.recognition.examples import Example, Sampler
-
-Draw = Callable[[random.Random], Example]
+from recognition.names import LOCALES
+from recognition.sources import CORPORA
+from topolocate.models.recognition.examples import Example, Segment, is_mention
 
 #: Shares, on the scale of `CORPORA`'s. A template is about half as long as a real sentence.
-TEMPLATES = {
-    "en": 12.0, "es": 1.5, "it": 1.8, "nl": 1.6, "pl": 1.6, "fr": 1.2, "de": 1.0, "ru": 1.2,
-    "ar": 1.5, "pt": 0.6, "zh": 0.7, "ja": 0.6, "id": 0.7, "sv": 0.3, "fi": 0.2,
+TEMPLATES = dict.fromkeys(LOCALES, 0.6) | {
+    "en": 14.0, "es": 1.2, "it": 1.2, "nl": 1.2, "pl": 1.2, "fr": 1.2, "de": 1.0, "ru": 1.0,
+    "zh": 1.0, "ja": 1.0, "sv": 0.3, "fi": 0.3,
 }  # fmt: skip
-LAYOUTS, WOTR = 3.0, 2.0
-#: The languages that gain least from the others, and get more in the second stage.
-HARDER = {
-    "ner/open/uner-zh": 3, "ner/open/stockmark-ja": 3, "ner/open/turku-fi": 2,
-    "world/open/idrisi-ar": 2,
-}  # fmt: skip
-_SWAPPED, _HASHTAGS = 0.3, 0.02
+LAYOUTS = 2.5
+_SWAPPED, _HASHTAGS, _JOINED = 0.3, 0.02, 0.25
+_INNER_CAPITAL = regex.compile(r"\w \p{Lu}|\p{Lo}")
 
 
-def mixed(draws: Sequence[tuple[float, Draw]]) -> Draw:
-    shares, choices = zip(*draws, strict=True)
-    return lambda rng: rng.choices(choices, shares)[0](rng)
+def _weight(example: Example) -> float:
+    """Sentences with a place come up most, then those with some other name."""
+    if any(map(is_mention, example)):
+        return 1
+    return 0.35 if any(_INNER_CAPITAL.search(segment.text) for segment in example) else 0.1
 
 
-class Mixture:
-    """`examples` has those of `CORPORA`, `TRANSLATIONS` and the English corpora, by name."""
-
-    def __init__(self, examples: Mapping[str, Sequence[Example]], names: Names) -> None:
-        self._examples = examples
-        inflected = [n for n in examples if n[-2:] in ("fi", "pl", "ru") and "newseye" not in n]
-        self._generator = Generator(names, ((n[-2:], e) for n in inflected for e in examples[n]))
-
-    def _varied(self, name: str, lang: str) -> Draw:
-        sampler = Sampler(self._examples[name])
-
-        def draw(rng: random.Random) -> Example:
-            example = sampler(rng)
+def drawn(
+    corpora: Mapping[str, Sequence[Example]], generator: Generator, each: int, seed: int
+) -> Iterator[tuple[str, Example]]:
+    """`each` examples for each unit of a share, with the name of their source."""
+    rng = random.Random(seed)
+    for name, own in corpora.items():
+        count = int(CORPORA[name][0] * each)
+        for at in rng.choices(range(len(own)), list(map(_weight, own)), k=count):
+            example = own[at]
+            for after in own[at + 1 : at + 3] if rng.random() < _JOINED else ():
+                example += (Segment(" ", "o"),) * (not example[-1].text[-1].isspace()) + after
             if rng.random() < _SWAPPED:
-                example = self._generator.swap(example, lang, rng)
-            return self._generator.hashtags(example, rng) if rng.random() < _HASHTAGS else example
-
-        return draw
-
-    def general(self) -> Draw:
-        """All but English news."""
-        shares = {name: share for name, (share, _) in CORPORA.items()} | TRANSLATIONS
-        return mixed(
-            [(share, self._varied(name, name[-2:])) for name, share in shares.items()]
-            + [
-                (share, partial(self._generator.sentence, lang))
-                for lang, share in TEMPLATES.items()
-            ]
-            + [(LAYOUTS, self._generator.layout), (WOTR, self._varied("wotr", "en"))]
-        )
-
-    def with_news(self, corpora: Sequence[str]) -> Draw:
-        """English news, among enough of the rest that it is not forgotten."""
-        sizes = {name: len(self._examples[name]) ** 0.7 for name in corpora}
-        news = mixed([(size, self._varied(name, "en")) for name, size in sizes.items()])
-        harder = mixed([(share, self._varied(name, name[-2:])) for name, share in HARDER.items()])
-        return mixed([(4, news), (3.8, self.general()), (2.2, harder)])
+                example = generator.swap(example, name[-2:], rng)
+            yield name, generator.hashtags(example, rng) if rng.random() < _HASHTAGS else example
+    for lang, share in TEMPLATES.items():
+        for _ in range(int(share * each)):
+            yield f"templates-{lang}", generator.sentence(lang, rng)
+    for _ in range(int(LAYOUTS * each)):
+        yield "layouts", generator.layout(rng)

@@ -1,17 +1,16 @@
 """The named values of one table row or JSON object, read as people write them."""
 
-import json
 import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 from topolocate.models.text import coordinates
+from topolocate.models.text.language import language_codes
 from topolocate.schemas.errors import InputError
 from topolocate.tasks.io.files import MAX_DEPTH
 
@@ -97,16 +96,10 @@ def plain(value: Any, where: str = "a record", depth: int = 0) -> Any:
     return plain(value.tolist(), where, depth) if hasattr(value, "tolist") else str(value)
 
 
-@cache
-def _languages() -> dict[str, str]:
-    """The English names of the languages of ISO 639-1, from Unicode's CLDR."""
-    return json.loads((Path(__file__).parent / "data" / "languages.json").read_bytes())
-
-
 def language_code(tag: object) -> str | None:
     """The "pt" of "PT", "pt-BR" or "Portuguese". All else, such as Twitter's "und", is unknown."""
     name = str(tag).strip().lower()
-    code = re.fullmatch(r"([a-z]{2})([-_].*)?", _languages().get(name, name))
+    code = re.fullmatch(r"([a-z]{2})([-_].*)?", language_codes().get(name, name))
     return code[1] if code else None
 
 

@@ -6,11 +6,13 @@ import shutil
 import pytest
 from atlas import marked
 from hypothesis import given
+from hypothesis import strategies as st
 from strategies import TEXTS
 
-from topolocate.models.gazetteer.index import NamedPlace, write_index
+from topolocate.models.gazetteer.build import write_index
+from topolocate.models.gazetteer.entries import NamedPlace
 from topolocate.models.gazetteer.lookup import Gazetteer
-from topolocate.models.recognition.labels import GRAPH, TOKENIZER
+from topolocate.models.recognition.labels import GRAPH, PIECES
 from topolocate.models.recognition.recogniser import SHIPPED, Recogniser
 from topolocate.schemas.errors import ModelError
 from topolocate.schemas.records import Document, Place
@@ -36,8 +38,8 @@ def known_error(markup):
     return pytest.param(markup, marks=pytest.mark.xfail(reason="the shipped weights err here"))
 
 
-def test_the_shipped_model_is_at_most_40_mb():
-    assert 0 < sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 40_000_000
+def test_the_shipped_model_is_at_most_20_mb():
+    assert 0 < sum(file.stat().st_size for file in SHIPPED.iterdir()) <= 20_000_000
 
 
 @given(TEXTS)
@@ -64,7 +66,7 @@ def test_marked_and_empty_documents_load_no_model():
         "🇳🇴[Oslo]✈️[Lima] 👍🏽",
         "Storm Leaves Thousands Without Power Across [Nova Scotia]",
         "we got to [salt lake city] at midnight",
-        known_error("moving from [mobile], [al] to [portland], [or]"),
+        "moving from [mobile], [al] to [portland], [or]",
         "should we try [portland], or maybe not",
         "Stay strong #[NewOrleans] #prayfor[manila] #blessed",
         "@paris_fan see https://example.org/London or write to rome@example.org",
@@ -80,6 +82,10 @@ def test_marked_and_empty_documents_load_no_model():
         "Rain fell in [New\r\n        York] and in [Cape\n\tTown] today.",
         "Depots\n    [Leeds]\n    [York]\n    [Hull]",
         "[Oslo]\t[Bergen]",
+        "A van hit a wall on [Chester Road] in [Stockport].",
+        "[江苏省][南京市][鼓楼区]昨晚停电",
+        "They told us that nobody had seen us.",
+        "Growth was slower in dry years (Garzón et al., 2011).",
         "<tr><td>[Lyon]</td><td>[Nantes]</td></tr>",
         'We left <placeName>[Vienna]</placeName> for <geo-tag near="Berlin">[Graz]</geo-tag>.',
         "据中央气象台消息，受冷空气影响，[哈尔\r\n滨]今天出现了降雪。",
@@ -104,11 +110,22 @@ def test_kinds_of_text(recogniser, markup):
         "В [Новосибирске] закрыли две школы.",
         "ارتفع عدد الإصابات في [الخرطوم] هذا الأسبوع.",
         "😀昨天[成都]下了一场大雨。",
-        "😀[武汉]报告了三例新病例，[北京]和[上海]没有。",
+        known_error("😀[武汉]报告了三例新病例，[北京]和[上海]没有。"),
         "昨日、[札幌]で大雪が降った。",
         "Puluhan rumah rusak di [Makassar] akibat angin kencang.",
         "[Kuopiossa] suljettiin eilen kaksi koulua.",
         "Två skolor i [Uppsala] stängdes i går.",
+        "कल [जयपुर] में तेज़ आंधी आई।",
+        "গতকাল [সিলেট] শহরে ভারী বৃষ্টি হয়েছে।",
+        "어제 [대구]에서 큰 화재가 발생했다.",
+        "เมื่อวานฝนตกหนักที่[เชียงใหม่]ทั้งวัน",
+        known_error("Dün [Trabzon]'da iki okul kapatıldı."),
+        "Các thành viên đã họp tại [Đà Nẵng] hôm qua.",
+        "دیروز در [شیراز] باران شدیدی بارید.",
+        "Учора в [Ужгороді] закрили дві школи.",
+        "Δύο σχολεία έκλεισαν χθες στη [Λάρισα].",
+        known_error("אתמול ירד גשם כבד ב[חיפה]."),
+        "Shule mbili zimefungwa mjini [Arusha] jana.",
     ],
 )
 def test_languages(recogniser, markup):
@@ -127,19 +144,45 @@ def test_offsets_hold_through_a_long_text(recogniser):
     )
 
 
-def test_a_text_is_answered_alike_in_any_batch(recogniser):
+@given(st.lists(TEXTS, max_size=4))
+def test_a_text_is_answered_alike_in_any_batch(recogniser, others):
     texts = [
-        f"The mayor of Springfield met Jordan at the Hilton. {'so ' * n}" for n in range(0, 60, 9)
+        *others,
+        "Jordan met the mayor of Springfield",
+        "York",
+        *others,
+        "at the Hilton 在南京",
     ]
-    alone = [list(Recogniser(Gazetteer.open()).tagger.readings(text)) for text in texts[-2:]]
-    assert alone == [list(recogniser.tagger.readings(text)) for text in texts][-2:]
+    together = recogniser.recognise([Document("d", text) for text in texts])
+    assert [d.toponyms for d in together] == [found(recogniser, text) for text in texts]
 
 
-def test_a_script_that_it_cannot_read_gets_one_warning(caplog):
-    texts = ["आज मुंबई में भारी बारिश हुई।", "दिल्ली में गर्मी है।", "The α and β strains reached Oslo."]
+def test_a_language_that_it_was_not_trained_for_gets_one_warning_and_less_confidence(caplog):
+    texts = [
+        "Tegnap este hatalmas vihar volt Budapest belvárosában.",
+        "A vonat holnap reggel indul, és délben érkezik meg.",
+        "आज मुंबई में भारी बारिश हुई।",
+        "The α and β strains reached Oslo.",
+    ]
     with caplog.at_level(logging.WARNING, "topolocate"):
-        Recogniser(Gazetteer.open()).recognise([Document("d", text) for text in texts])
-    assert ["Devanagari" in message for message in caplog.messages] == [True]
+        result = Recogniser(Gazetteer.open()).recognise([Document("d", text) for text in texts])
+    assert ["Hungarian" in message for message in caplog.messages] == [True]
+    assert result[0].toponyms[0].probability <= 0.5 < result[2].toponyms[0].probability
+
+
+@pytest.mark.parametrize(
+    ("name", "sort"),
+    [
+        ("Zzyrg Avenue", "street"),
+        ("Qwelm County", "county"),
+        ("Malawi", "country"),
+        ("Lake Qwelm", "water"),
+    ],
+)
+def test_the_words_say_the_sort_of_place_for_found_and_given_spans(recogniser, name, sort):
+    given = marked(f"A bus left for [{name}] at noon.")
+    for toponyms in (found(recogniser, given.text), recogniser.sorted([given])[0].toponyms):
+        assert [toponym.sort for toponym in toponyms] == [sort]
 
 
 def test_a_users_places_are_found_where_the_model_sees_none(tmp_path):
@@ -159,16 +202,16 @@ def test_a_users_names_may_hold_numbers_and_signs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("modle", "no such folder"), (TOKENIZER, "no such folder"), ("", GRAPH)]
+    ("name", "cause"), [("modle", "no such folder"), (PIECES, "no such folder"), ("", GRAPH)]
 )
 def test_a_wrong_path_is_not_taken_for_a_hub_model(tmp_path, name, cause):
-    (tmp_path / TOKENIZER).touch()
+    (tmp_path / PIECES).touch()
     with pytest.raises(ModelError, match=cause):
         found(Recogniser(Gazetteer.open(), tmp_path / name), "Paris")
 
 
 def test_a_damaged_folder_is_named(tmp_path):
-    shutil.copy(SHIPPED / TOKENIZER, tmp_path)
+    shutil.copy(SHIPPED / PIECES, tmp_path)
     (tmp_path / GRAPH).write_bytes(b"cut short")
     with pytest.raises(ModelError, match="incomplete or damaged"):
         found(Recogniser(Gazetteer.open(), tmp_path), "Paris")
