@@ -269,11 +269,3 @@ def _mapped(path: Path, size: int) -> mmap.mmap | bytes:
         if file.seek(0, 2) != size:
             raise OSError(f"{path.name} does not have {size} bytes")
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else b""
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from topolocate.models.gazetteer import build, entries
-
-    return getattr(build if name == "write_index" else entries, name)

@@ -13,7 +13,7 @@ from topolocate.models.arrays import firsts, ranges
 from topolocate.models.gazetteer import index as stored
 from topolocate.models.gazetteer.borders import Borders
 from topolocate.models.gazetteer.entries import How
-from topolocate.models.gazetteer.hashing import Keys, hashed
+from topolocate.models.gazetteer.hashing import Keys
 from topolocate.models.gazetteer.index import EMBEDDED, USER, Index
 from topolocate.models.gazetteer.table import Bools, Entries, PlaceTable
 from topolocate.models.gazetteer.variants import CAMEL_CASE, Candidates, find_candidates
@@ -66,7 +66,6 @@ class Gazetteer(PlaceTable):
         super().__init__(base, extension)
         #: `exact(name)`: the places of that name, most populous first, whatever its case and dots.
         self.exact = lru_cache(maxsize=2**12)(self._exact)
-        self.begins = lru_cache(maxsize=2**16)(self._begins)
         self._variants = lru_cache(maxsize=2**12)(self._find_variants)
 
     @classmethod
@@ -112,13 +111,6 @@ class Gazetteer(PlaceTable):
         for match, variant, share in zip(matches, found.variant, found.share, strict=True):
             match.variant, match.similarity = stored.VARIANTS[variant], float(share)
         return matches
-
-    def _begins(self, text: str) -> bool:
-        prefix = normalise(text + "more").removesuffix("more")
-        if not prefix.endswith(" ") and prefix[-1:] < "\u0e00":
-            return True
-        keys = Keys([prefix.strip()])
-        return bool(self.may_begin(hashed(keys.sums(keys.start, keys.end)))[0])
 
     def place(self, id: str) -> Place | None:
         rows = self.rows([id])

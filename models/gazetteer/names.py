@@ -1,3 +1,0 @@
-from topolocate.models.text.keys import normalise
-
-__all__ = ["normalise"]
