@@ -11,6 +11,7 @@ import json
 from pathlib import Path
 
 from locations import prose, strings
+from locations.extents import write_extents
 from locations.sources import World
 from locations.vocabulary import write_frequencies
 
@@ -28,6 +29,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.texts:
         write_frequencies(arguments.texts)
+    write_extents()
     world, gazetteers = World(), [Gazetteer.open()]
     if arguments.only != "strings":
         prose.fit(prose.gather(arguments.records, arguments.corpora, world), gazetteers[0])

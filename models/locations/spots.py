@@ -4,10 +4,12 @@ The method gives the farthest that the spot can be. Two fitted terms make that t
 holds the spot nine times in ten: a factor, and what is added for all that a text leaves unsaid.
 """
 
+import json
 import math
+from functools import cache
 
 from topolocate.models.geo.geodesy import EARTH_RADIUS_KM, MISS_KM, to_degrees, to_vectors
-from topolocate.models.locations.linear import Features, score
+from topolocate.models.locations.linear import DATA, Features, score
 from topolocate.models.locations.location import Location, Point, km_between, level, point
 from topolocate.models.text.coordinates import Coordinates
 
@@ -18,6 +20,12 @@ _RECEIVER_KM = 0.03
 _COORDINATES_CONFIDENCE = 0.9
 #: The confidence of a location whose parts contradict each other is at most this.
 CONTRADICTED = 0.25
+
+
+@cache
+def _extents() -> dict[str | None, float]:
+    """The radius that holds nine in ten of the towns of each country and state, by its id."""
+    return json.loads((DATA / "extents.json").read_text())
 
 
 def destination(origin: Point, bearing: float, km: float) -> Point:
@@ -75,7 +83,7 @@ def put_spot(location: Location, genre: str) -> None:
     km += math.exp(score(f"{genre} addend", features))
     assert location.place
     if level(location.place) != "town":  # a town's extent is only a guess from its people
-        km = max(km, location.place.radius_km or 0)
+        km = max(km, location.place.radius_km or 0, _extents().get(location.place.place_id, 0))
     if location.offset and location.offset.precision_km > location.offset.km:
         km = max(km, location.offset.precision_km)  # its unit is in doubt
     moved = location.relation in ("offset", "between")

@@ -64,6 +64,11 @@ def test_an_unknown_name_is_in_what_holds_it_and_a_contradiction_is_doubtful(geo
     assert two["country"] == "HK" and two["confidence"] > 0.5
 
 
+def test_a_long_country_is_as_uncertain_as_it_is_long(geocode):
+    (chile,) = geocode("Chile")
+    assert chile["uncertainty_km"] > 1.2 * chile["radius_km"]
+
+
 def test_columns_are_its_context_each_at_its_own_level(geocode):
     records = [
         {"text": "Salem", "stateProvince": "Tamil Nadu"},
