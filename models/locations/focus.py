@@ -30,6 +30,7 @@ Around = Callable[[Prediction, int], Prediction]
 
 _MOST_CANDIDATES = 24
 _CLEAR_LEAD = 0.2  # of one `site` over another
+_SURE_SITE, _NO_SITE = 0.8, 0.1
 _CLOSE_KM, _FAR_KM = 30, 120
 
 
@@ -189,6 +190,12 @@ def _countries(
     return found
 
 
+def _is_address(location: Location) -> bool:
+    """A town where nothing happened. A country that is no site may still be the subject."""
+    local = location.place is not None and level(location.place) not in LARGE
+    return local and (location.site or 0) < _NO_SITE
+
+
 def candidates(
     text: str, answers: Sequence[Prediction], locations: Sequence[Location], around: Around
 ) -> list[Candidate]:
@@ -196,6 +203,8 @@ def candidates(
     placed = [location for location in locations if location.lat is not None]
     filed = dateline(text, placed)
     placed = [one for one in placed if one is not filed] or ([] if demonyms else placed)
+    if any((one.site or 0) > _SURE_SITE for one in placed):
+        placed = [one for one in placed if not _is_address(one)]
     named = _named(placed)
     parts = [part for one in placed for part in one.parts or [one.place] if part and is_known(part)]
     countries = _countries(sorted([*parts, *demonyms], key=lambda answer: answer.start), named)

@@ -184,6 +184,10 @@ def test_a_subject_at_the_start_of_a_line_is_no_dateline(gazetteer):
         ("Voters queued in Mombasa, Kisumu, Nakuru and Garissa.", "Kenya"),
         ("A man from Peru died in a crash in Lyon. His family in Peru has been told.", "Lyon"),
         ("We enrolled children in Uganda. Kits came from Acme (Lyon), via Lyon.", "Uganda"),
+        (
+            "University of Lyon, Lyon\nWe surveyed women in Uganda for the University of Lyon.",
+            "Uganda",
+        ),
         ("The Ugandan shilling fell.", "Uganda"),
     ],
 )
