@@ -10,7 +10,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 cd "${1:?give a workspace}"
 shift
-export KERAS_BACKEND=torch
+export KERAS_BACKEND=${KERAS_BACKEND:-torch}
 TIMEFORMAT='took %0R s'
 
 timed() {
