@@ -236,7 +236,9 @@ class Pipeline:
         results = []
         for given, document in zip(batch, marked, strict=True):
             own = [next(answers) for _ in document.toponyms or ()]
-            document, own = resolve_together(document, own, given.toponyms is None, self.gazetteer)
+            if self._family == "hybrid":  # a baseline's or a network's answers stay its own
+                found = given.toponyms is None
+                document, own = resolve_together(document, own, found, self.gazetteer)
             settle = partial(self._settle, document)
             results.append((document, list(map(settle, document.toponyms or (), own))))
         return results, used
