@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.gazetteer.lookup import USER, Gazetteer
 from topolocate.models.geo.geodesy import NEAR_KM, cosine_within, to_vectors
 from topolocate.schemas.records import Document, Prediction, Toponym
 
@@ -65,5 +65,6 @@ class Population:
 
     def _answer(self, doc_id: str, toponym: Toponym) -> Prediction:
         if matches := self.gazetteer.lookup(toponym.text):
-            return Prediction.of(doc_id, toponym, matches[0].place)
+            own = [match for match in matches if match.place.id.startswith(USER)]
+            return Prediction.of(doc_id, toponym, (own or matches)[0].place)
         return Prediction(doc_id, toponym.start, toponym.end, toponym.text)

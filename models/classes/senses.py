@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from topolocate.models.gazetteer.lookup import Match
+from topolocate.models.gazetteer.lookup import USER, Match
 from topolocate.schemas.records import CLASSES, Division, Place
 
 # The paper's gazetteer has countries, capitals, US states and 700 large cities. Ours has a
@@ -15,14 +15,18 @@ _PEOPLE_PER_KM2 = 10  # sizes a sea or a division whose population is not known
 
 @dataclass(frozen=True, slots=True)
 class Senses:
-    matches: tuple[Match, ...]  # largest first
+    matches: tuple[Match, ...]  # the user's own, then the largest first
     preferred: Place | None
     areas: dict[Division, Match]  # the entries that hold other places
     inside: dict[Division, list[Match]]  # the entries in each area that has any
 
 
+def _is_own(match: Match) -> bool:
+    return match.place.id.startswith(USER)
+
+
 def gather(matches: Iterable[Match]) -> Senses:
-    ordered = tuple(sorted(matches, key=size, reverse=True))
+    ordered = tuple(sorted(matches, key=lambda m: (_is_own(m), size(m)), reverse=True))
     areas: dict[Division, Match] = {}
     inside: dict[Division, list[Match]] = {}
     for match in ordered:
@@ -42,9 +46,13 @@ def size(match: Match) -> float:
 
 
 def prefer(matches: Sequence[Match]) -> Place | None:
-    """A capital, then a populated place, then a civil one, of those near the largest in size."""
+    """A capital, then a populated place, then a civil one, of those near the largest in size.
+
+    A place of the user's own comes before them all.
+    """
     if not matches:
         return None
+    matches = list(filter(_is_own, matches)) or matches
     largest = max(matches, key=size)
     if largest.how in ("abbreviation", "demonym"):  # "N.Y." is the state
         return largest.place

@@ -149,7 +149,7 @@ def _warn_if_slow(
     warn_if_slow(
         f"Training for up to {epochs} epochs",
         tokens * flops,
-        "A GPU with KERAS_BACKEND=jax, fewer `units` or fewer `epochs` is faster. "
+        "A GPU with KERAS_BACKEND=torch or jax, fewer `units` or fewer `epochs` is faster. "
         "A stopped run keeps its epochs.",
         on_gpu=keras_has_gpu(),
     )

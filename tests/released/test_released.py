@@ -78,7 +78,9 @@ def test_a_released_program_sees_what_it_saw(released, part):
 
 
 @pytest.mark.parametrize("name", ANSWERS)
-def test_a_saved_model_gives_the_same_places(released, name):
+def test_a_saved_model_gives_the_same_places(released, name, monkeypatch):
+    # The answers were recorded in float32, and bfloat16 would round a tiny network's ties apart.
+    monkeypatch.setattr("topolocate.models.encoders.transformer.has_bfloat16", lambda _: False)
     stored = contents(f"results/tour/{name}/model/**/*")
     then, now = ANSWERS[name], answers(name)
     assert moved(then, now) == []
