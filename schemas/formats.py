@@ -23,8 +23,9 @@ def format_of(output: Path) -> str:
     """The format that a file's name asks for. JSONL is the default."""
     ending = output.suffix[1:].lower()
     if ending in _FOREIGN:
+        endings = ", ".join(dict.fromkeys(ENDINGS.values()))
         raise SettingsError(
             f"{output}: .{ending} is not a format that resolve writes. "
-            f"End the name in one of {', '.join(dict.fromkeys(ENDINGS.values()))}, or give --format."
+            f"End the name in one of {endings}, or give --format."
         )
     return ending if ending in FORMATS else {"htm": "html", "xml": "tei"}.get(ending, "jsonl")

@@ -153,13 +153,6 @@ def _kinds(sums: Floats) -> Ints:
     return (sums[:, : len(LABELS)] @ _BY_KIND).argmax(1)
 
 
-def given_sorts(probabilities: Floats, first: Ints, last: Ints) -> list[str | None]:
-    """For spans that a user marked. One that touches no token has none."""
-    sums = np.zeros((len(first), probabilities.shape[1]), np.float32)
-    sums[last >= first] = _span_sums(probabilities, first[last >= first], last[last >= first])
-    return _sorts(sums, _kinds(sums))
-
-
 def _summed(probabilities: Floats, weights: NDArray) -> Floats:
     """Not a matrix product, whose rounding may depend on the number of rows."""
     return np.add.reduce([probabilities[:, column] for column in np.flatnonzero(weights)])
@@ -170,18 +163,21 @@ def toponyms(
 ) -> list[list[Toponym]]:
     """Those of each text. They do not overlap."""
     closing, stop = _is(tokens, ".)）"), np.r_[_is(tokens, ".") & (tokens.gap == NOTHING), False]
-    begins, continues, *of_inner = (_summed(probabilities, own) for own in _LAYERS)
-    at = _parted(tokens, np.flatnonzero((continues > _LEAST) & np.isin(tokens.gap, (SPACE, LINE))))
-    begins[at], continues[at] = begins[at] + continues[at], 0
+    begins, continues, inner_begins, inner_continues = (
+        _summed(probabilities, own) for own in _LAYERS
+    )
+    cut = _parted(tokens, np.flatnonzero((continues > _LEAST) & np.isin(tokens.gap, (SPACE, LINE))))
+    begins[cut], continues[cut] = begins[cut] + continues[cut], 0
     # A name that the gazetteer has whole is seldom two, as "Mexico" and "City" would be.
     long = matches.take((matches.last > matches.first) & (matches.variant == WRITTEN))
     _, later = ranges(long.first + 1, long.last - long.first)
     moved = begins[later] * _JOINED * (1 - probabilities[later - 1, 0])
     begins[later], continues[later] = begins[later] - moved, continues[later] + moved
-    whole, inner = _spans(tokens, begins, continues, closing), _spans(tokens, *of_inner, closing)
+    whole = _spans(tokens, begins, continues, closing)
+    inner = _spans(tokens, inner_begins, inner_continues, closing)
     inner = inner.take(inner.probability > THRESHOLD)
     parts = whole, inner, _own_names(tokens, matches, probabilities[:, 0])
-    spans = Spans(*map(np.concatenate, zip(*parts, strict=True)))
+    spans = Spans._make(np.concatenate([own[n] for own in parts]) for n in range(len(whole)))
     part = np.repeat(range(3), [len(own.first) for own in parts])
     sums = _span_sums(probabilities, spans.first, spans.last)
     kinds = np.choose(part, [_kinds(sums), _EMBEDDED, _NAME])

@@ -82,7 +82,7 @@ def sentences(text: str, spans: Sequence[Span], outside: str) -> Iterator[Exampl
                 stop = max(text.rfind(" ", start, start + _LONGEST), start + _LONGEST // 2)
                 stop += int(inside[stop:].argmin())
             within = spans[bisect_left(spans, (start,)) : bisect_left(spans, (stop,))]
-            own = [Span(a - start, b - start, *rest) for a, b, *rest in within]
+            own = [s._replace(start=s.start - start, end=s.end - start) for s in within]
             if text[start:stop].strip():
                 yield segments(text[start:stop], own, outside)
             start = stop

@@ -6,7 +6,7 @@ from topolocate.models.arrays import ranges
 from topolocate.models.gazetteer import index
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.gazetteer.matcher import NameMatches, longest
-from topolocate.models.text.tokens import GAPS, SHAPES, Bytes, Ints, Tokens
+from topolocate.models.text.tokens import GAPS, SHAPES, Bytes, Tokens
 
 #: Each feature, and how many values it has. Those from "position" on come from the gazetteer.
 FEATURES = {
@@ -35,7 +35,7 @@ _OWN_SIZE, _AREA_PEOPLE = 11, 300_000
 _NEAR = 3  # tokens from a name to that of its division
 
 
-def _sizes(gazetteer: Gazetteer, matches: NameMatches) -> tuple[Bytes, Ints]:
+def _sizes(gazetteer: Gazetteer, matches: NameMatches) -> tuple[Bytes, Bytes]:
     columns = gazetteer.columns(matches.row)
     sorts = gazetteer.sorts[columns.type]
     unknown = np.isin(sorts, (_COUNTRY, _ADMIN1, _REGION)) & (columns.population == 0)

@@ -106,14 +106,6 @@ class Recogniser:
                 kept[at] = any(all(sign in place.name for sign in signs) for place in places)
         return matches.take(kept)
 
-    def _read(
-        self, documents: Sequence[Document], languages: Sequence[str]
-    ) -> tuple[Tokens, NameMatches, decoding.Floats]:
-        tokens = tokenise([document.text for document in documents])
-        matches = self._with_own_signs(tokens, match_names(self._gazetteer, tokens, languages))
-        features = token_features(self._gazetteer, tokens, matches)
-        return tokens, matches, self.tagger.probabilities(tokens, features)
-
     def _toponyms(self, documents: Sequence[Document]) -> Iterator[list[Toponym]]:
         if not hasattr(self.tagger, "probabilities"):
             yield from (self.tagger.toponyms(document.text) for document in documents)
@@ -121,7 +113,11 @@ class Recogniser:
         for batch in _batches(documents):
             languages = list(map(language_of, batch))
             english = [lang in ("en", "") for lang in languages]
-            found = decoding.toponyms(*self._read(batch, languages), english)
+            tokens = tokenise([document.text for document in batch])
+            matches = self._with_own_signs(tokens, match_names(self._gazetteer, tokens, languages))
+            features = token_features(self._gazetteer, tokens, matches)
+            probabilities = self.tagger.probabilities(tokens, features)
+            found = decoding.toponyms(tokens, matches, probabilities, english)
             for document, toponyms, lang in zip(batch, found, languages, strict=True):
                 untrained = self._model == SHIPPED and _is_untrained(document, lang)
                 yield self._doubted(toponyms, lang) if untrained else toponyms
@@ -136,7 +132,7 @@ class Recogniser:
                 language_name(lang),
                 UNTRAINED,
             )
-        return [replace(t, probability=t.probability * UNTRAINED) for t in toponyms]
+        return [replace(t, probability=(t.probability or 0) * UNTRAINED) for t in toponyms]
 
     def recognise(self, documents: Sequence[Document]) -> list[Document]:
         """The documents, all marked. Those that were marked already pass through."""
@@ -147,21 +143,3 @@ class Recogniser:
             else d
             for d in documents
         ]
-
-    def sorted(self, documents: Sequence[Document]) -> list[Document]:
-        """Marked documents, with the sort of place that the words suggest for each toponym."""
-        if not hasattr(self.tagger, "probabilities"):
-            return list(documents)
-        result = []
-        for batch in _batches(documents):
-            tokens, _, probabilities = self._read(batch, list(map(language_of, batch)))
-            spans = [(n, t.start, t.end) for n, d in enumerate(batch) for t in d.toponyms or ()]
-            first, last = tokens.covering(*np.array(spans, np.intp).reshape(-1, 3).T)
-            sorts = iter(decoding.given_sorts(probabilities, first, last))
-            result += [
-                replace(d, toponyms=tuple(replace(t, sort=next(sorts)) for t in d.toponyms))
-                if d.toponyms
-                else d
-                for d in batch
-            ]
-        return result

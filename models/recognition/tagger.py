@@ -36,7 +36,7 @@ def _neighbours(bounds: Ints, back: Ints) -> dict[str, np.ndarray]:
     """The graph's inputs that say which tokens belong together. `bounds` begins at 0."""
     at, lengths = np.arange(bounds[-1]), np.diff(bounds)
     first, end = np.repeat(bounds[:-1], lengths), np.repeat(bounds[1:], lengths)
-    inputs = {"passage": first, "alike": at - back}
+    inputs: dict[str, np.ndarray] = {"passage": first, "alike": at - back}
     for name, group in list(inputs.items()):
         inputs[f"{name}_count"] = np.bincount(group)[group, None].astype(np.float32)
     for step in set(DILATIONS):

@@ -179,10 +179,9 @@ def test_a_language_that_it_was_not_trained_for_gets_one_warning_and_less_confid
         ("Lake Qwelm", "water"),
     ],
 )
-def test_the_words_say_the_sort_of_place_for_found_and_given_spans(recogniser, name, sort):
-    given = marked(f"A bus left for [{name}] at noon.")
-    for toponyms in (found(recogniser, given.text), recogniser.sorted([given])[0].toponyms):
-        assert [toponym.sort for toponym in toponyms] == [sort]
+def test_the_words_say_the_sort_of_place(recogniser, name, sort):
+    toponyms = found(recogniser, f"A bus left for {name} at noon.")
+    assert [toponym.sort for toponym in toponyms] == [sort]
 
 
 def test_a_users_places_are_found_where_the_model_sees_none(tmp_path):
