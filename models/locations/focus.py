@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Any
 
 from topolocate.models.locations.linear import Features, logit, score, sigmoid
 from topolocate.models.locations.location import (
@@ -216,7 +217,7 @@ def candidates(
     return found
 
 
-def _softmax(model: str, options: Mapping[Hashable, Features]) -> dict[Hashable, float]:
+def _softmax(model: str, options: Mapping[Any, Features]) -> dict[Hashable, float]:
     scores = {key: score(model, features) for key, features in options.items()}
     highest = max(scores.values(), default=0)
     odds = {key: math.exp(value - highest) for key, value in scores.items()}

@@ -99,7 +99,8 @@ def _summaries(scored: Scored, winners: Ints) -> Arrays:
     pairs, c, strings = scored.pairs, scored.readings.columns, scored.readings.strings
     tokens, text, size = strings.tokens, c["text"][winners], len(strings.cased)
     _, at = ranges(pairs.starts[winners], np.diff(pairs.starts, append=len(pairs.i))[winners])
-    i, j, agree, apart, km = (a[at] for a in (pairs.i, pairs.j, pairs.agree, pairs.apart, pairs.km))
+    i, j, km = pairs.i[at], pairs.j[at], pairs.km[at]
+    agree, apart = pairs.agree[at], pairs.apart[at]
 
     def of_readings(values: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.bincount(c["text"][j], values, size)[text])

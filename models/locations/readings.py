@@ -115,8 +115,8 @@ def _named(strings: Segments, barred: NDArray[np.bool_], gazetteer: Gazetteer) -
     # Respelling is slow, and the unknown words of an organisation's address are seldom places.
     organisation = np.bincount(tokens.text, strings.has_role("institution"))[tokens.text[first]]
     slow = (organisation == 0) & ~_any(strings.content & (strings.small >= COMMON), first, last)
-    quick = (np.concatenate([edge[~slow], np.flatnonzero(codes)]) for edge in (first, last))
-    others = _forms(tokens, *quick, False, gazetteer)
+    starts, ends = (np.concatenate([edge[~slow], np.flatnonzero(codes)]) for edge in (first, last))
+    others = _forms(tokens, starts, ends, False, gazetteer)
     respelt = _forms(tokens, first[slow], last[slow], True, gazetteer)
     found = concatenate([found, others, respelt])
     return take(found, found["how"] != _DEMONYM)
