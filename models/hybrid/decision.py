@@ -15,7 +15,7 @@ from topolocate.models.hybrid.rows import Array, Arrays, Ints, Runs, matching
 #: The share of true spots that `uncertainty_km` is to hold.
 COVERAGE = 0.9
 #: A name is unknown if its place is absent with at least this probability.
-ABSENT = 0.6
+ABSENT = 0.55
 _OF_ENTRY = """country state county district quarter water terrain region site point past added
     demonym abbreviation respelt shortened inside holds remembered_share text_english
     qualified other_kind text_brief lone_country country_prior_share"""

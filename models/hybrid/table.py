@@ -225,7 +225,10 @@ def lay_out(
     table.rows = Runs(named.columns.take(candidate[kept]) | rows.columns.take(kept), owner[kept])
     if len(whose):
         best = np.arange(len(whose)) - np.searchsorted(whose, whose) < _NETWORK_CELLS
-        added = Arrays({name: cells[name][best] for name in GEOMETRY})
+        # A cell says that the place is absent, and so starts from the features of that.
+        absent = table.rows.best(table.rows["role"] == NOWHERE)[whose[best]]
+        added = table.rows.columns.take(absent)
+        added.update({name: cells[name][best] for name in GEOMETRY})
         added["role"] = np.full(best.sum(), CELL, np.int8)
         table.rows = table.rows.joined(added, whose[best])
         table.rows.columns.update(_network_features(table.rows, cells, whose))

@@ -38,6 +38,9 @@ FEATURES = 3
 #: Weights from generated texts alone, which training starts from if not from the shipped ones.
 SEED = SHIPPED / "seed"
 
+#: Weights that met no network take each of its cells for a small share of the absent places.
+_UNTRAINED = {stage: {"cell": -2.0} for stage in ("local", "first", "second")}
+
 log = logging.getLogger("topolocate")
 
 
@@ -141,7 +144,7 @@ def _load_weights(folder: Path) -> "Ranker":
     linear, words = (json.loads((folder / f"{n}.json").read_bytes()) for n in ("linear", "words"))
     files = (folder / f"trees-{number + 1}.txt" for number in range(linear["forests"]))
     return Ranker(
-        {stage: linear["weights"][stage] for stage in STAGES},
+        {stage: _UNTRAINED.get(stage, {}) | linear["weights"][stage] for stage in STAGES},
         tuple(Forest(file.read_text("utf-8")) for file in files),
         Lexicon(words["classes"], words["joins"]),
         words["scanner"],
@@ -174,6 +177,8 @@ def _load_ranker(folder: Path, description: dict[str, Any]) -> "Ranker":
     # What an earlier model learned of its own network still holds, and the shipped one has none.
     ranker, old = _load_weights(SHIPPED / "weights"), description["weights"]["second"]
     trust = {name: old[name] for name in ("network", "network_close") if old.get(name)}
+    # It chooses among entries and among estimates, but makes absence no likelier.
+    trust["cell"] = -sum(trust.values()) + ranker.weights["second"]["cell"]
     weights = {s: {**ranker.weights[s], **trust} for s in ("local", "first", "second")}
     return replace(ranker, weights={**ranker.weights, **weights})
 

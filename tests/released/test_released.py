@@ -83,7 +83,9 @@ def test_a_saved_model_gives_the_same_places(released, name, monkeypatch):
     monkeypatch.setattr("topolocate.models.encoders.transformer.has_bfloat16", lambda _: False)
     stored = contents(f"results/tour/{name}/model/**/*")
     then, now = ANSWERS[name], answers(name)
-    assert moved(then, now) == []
+    # A hybrid's network only estimates where an unknown name is, so by default it has no point.
+    unknown = [("Qwxzzyvq", (None, None))] * (name == "joint")
+    assert [(text, new) for text, *_, new in moved(then, now)] == unknown
     if name in SELF_CONTAINED:
         for column in ("lat", "lon", "confidence"):
             assert [r[column] for r in now] == pytest.approx([r[column] for r in then], abs=0.02)

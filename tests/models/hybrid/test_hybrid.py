@@ -23,7 +23,7 @@ from topolocate.models.hybrid.rows import Arrays
 from topolocate.models.hybrid.training import Example
 from topolocate.models.text.language import language_of
 from topolocate.schemas.hybrid import HybridSettings
-from topolocate.schemas.records import Document, Place, Toponym
+from topolocate.schemas.records import Document, Place, Region, Toponym
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.families import hybrid
 from topolocate.tasks.families.table import SHIPPED
@@ -294,6 +294,14 @@ def test_a_few_documents_change_only_the_names_that_they_hold(shipped, tmp_path)
     assert model.predict(others) == shipped.predict(others)
     assert near(model.predict([marked("Rain in [Paris].")])[0], PARIS_TX)
     assert near(model.predict([marked("Rain in [Paris], [France].")])[0], PARIS_FR)
+
+
+def test_a_networks_cells_are_estimates_and_displace_no_known_name(shipped):
+    regions = [[Region(40.0, -100.0, 0.6), Region(10.0, 10.0, 0.3)]]
+    (known,) = shipped.predict_with([marked("Rain in [Nairobi].")], regions)
+    (unknown,) = shipped.predict_with([marked("Rain in [Qwxlbury].")], regions)
+    assert known.country == "KE" and known.confidence > 0.9
+    assert (unknown.method, unknown.lat) == ("context", 40.0)
 
 
 def test_an_earlier_models_names_are_read_with_todays_keys(shipped, tmp_path):
