@@ -47,7 +47,7 @@ def query(folder, content, sql):
 def test_a_list_is_json_text_in_a_flat_format(tmp_path):
     made = {
         format: written(format, [{"alternatives": OTHERS}], ("alternatives", ALTERNATIVES))
-        for format in writers.WRITERS
+        for format in ("csv", "xlsx", "gpkg", "jsonl", "parquet")
     }
     flat = [
         next(csv.DictReader(io.StringIO(made["csv"].decode())))["alternatives"],
