@@ -38,7 +38,7 @@ class Session:
         self._corrections = pipeline.corrections(self._settings)
         self._results = list(pipeline.results(self.documents, True, settings=self._settings))
         self._rules = [list(self._corrections.of_document(d)) for d, _ in self._results]
-        self._saved = b""  # the file as this session last wrote it
+        self._saved = b""  # the file as it was last written here
         #: It counts the changes. Each document has the version in which it last changed.
         self._version, self._versions = 0, [0] * len(self.documents)
 
