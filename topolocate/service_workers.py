@@ -139,7 +139,9 @@ class _LongLane:
     def _start(self, order: Order) -> tuple[Any, Future[bytes]]:
         while self._idle:
             with suppress(BrokenExecutor):  # it was killed while it was idle
-                return (pool := self._idle.pop()), pool.submit(_answer, self._resolver, order)
+                pool = self._idle.pop()
+                pool.submit(int).result()  # a pool learns of that only a moment later
+                return pool, pool.submit(_answer, self._resolver, order)
         return (pool := worker_pool(1)), pool.submit(_answer, self._resolver, order)
 
     async def answer(self, order: Order) -> bytes:
