@@ -3,7 +3,7 @@ WORKSPACE ?= workspace
 BIN := .venv/bin
 
 #: Each process holds TensorFlow and torch, so memory limits them before the cores do.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 #: The tests that train, or that start Prefect, a browser or many processes.
 SLOW := $(addprefix tests/, flows released test_docs.py test_jobs.py test_light_install.py \
 	test_service.py models/encoders models/network models/recognition models/test_hub.py \

@@ -19,7 +19,6 @@ FAILING = {
     "landmark1": "the embedded gazetteer lacks the landmark",
     "landmark7": "the same",
     "Nakuruu": "it is read as a misspelling of Nakuru, which is near the text's other places",
-    "Gondor": "it is read as a misspelling of Gondar",
     "Atlantis": "the gazetteer has towns of this name",
 }
 
