@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-from topolocate.console import say
-from topolocate.options import answer_options, model_options, workspace_option
-from topolocate.schemas.errors import InputError
+from topolocate.options import answer_options, jobs_option, model_options, workspace_option
 from topolocate.schemas.formats import ROW_FORMATS
 from topolocate.streams import (
     STANDARD,
@@ -17,6 +15,7 @@ from topolocate.streams import (
     keep_apart,
     output_format,
     output_options,
+    reporting,
     writing,
 )
 
@@ -28,7 +27,7 @@ _FORMATS = (*ROW_FORMATS, "html")
 @output_options(_FORMATS)
 @answer_options
 @model_options
-@click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes.  [default: 1]")
+@jobs_option
 @workspace_option
 def geocode(
     files: tuple[Path, ...],
@@ -47,7 +46,6 @@ def geocode(
     from topolocate.tasks.resolve.lines import read_rows
     from topolocate.tasks.resolve.outputs import write_table
     from topolocate.tasks.resolve.pipeline import Pipeline
-    from topolocate.tasks.resolve.repeats import counted_warnings
     from topolocate.tasks.resolve.strings import COLUMNS, documents_of, geocode_table, geocoded
     from topolocate.tasks.resolve.texts import input_is_idle
 
@@ -56,21 +54,15 @@ def geocode(
         raise click.UsageError(f"geocode writes a table or a map: {', '.join(_FORMATS)}.")
     keep_apart((*files, *files_of(settings.corrections)), output)
     pipeline = Pipeline.open(model, built_index(workspace, model), ner)
-    errors, used = 0, set[Any]()
-
-    def report(error: InputError) -> None:
-        nonlocal errors
-        errors += 1
-        say(f"Error: {error}")
-
+    used = set[Any]()
     sources = [None if file == STANDARD else file for file in files]
     idle = input_is_idle if files == (STANDARD,) else None
-    with counted_warnings():
+    with reporting() as report:
         records = read_rows(sources, report, settings, COLUMNS)
         documents = documents_of(records, settings, report, public=format == "html")
         results = geocoded(pipeline, documents, settings, report, jobs, idle, used)
         first = next(results, None)
-        if errors and first is None:
+        if report.failed and first is None:
             raise SystemExit(1)  # and an earlier output stays as it was
         results = chain(filter(None, [first]), results)
         with writing(output) as target:
@@ -78,5 +70,3 @@ def geocode(
                 results = progress("Geocoding", results, total=count_records(files), unit="row")
             write_table(geocode_table(results, settings), format, target, pipeline.gazetteer)
         pipeline.corrections(settings).report(used)
-    if errors:
-        raise SystemExit(1)

@@ -88,6 +88,10 @@ answer_options = stacked(
     ),
 )
 
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 256), default=1, help="Processes.  [default: 1]"
+)
+
 model_options = stacked(
     click.option(
         "--corrections",

@@ -60,34 +60,47 @@ def keep_apart(files: tuple[Path, ...], output: Path) -> None:
                 )
 
 
+class ErrorReport:
+    """Prints the error of each bad record that it is called with."""
+
+    failed = False
+
+    def __call__(self, error: InputError) -> None:
+        self.failed = True
+        say(f"Error: {error}")
+
+
+@contextmanager
+def reporting() -> Iterator[ErrorReport]:
+    """The command goes on after a bad record, and ends with status 1."""
+    from topolocate.tasks.resolve.repeats import counted_warnings
+
+    report = ErrorReport()
+    with counted_warnings():
+        yield report
+    if report.failed:
+        raise SystemExit(1)
+
+
 @contextmanager
 def reading(
     files: tuple[Path, ...], output: Path | None, settings: "ResolveSettings"
 ) -> Iterator[tuple[Iterator[Document], api.OnError]]:
     """Yield the documents, and what reports a bad one. That is left out, and the status is 1."""
-    from topolocate.tasks.resolve.repeats import counted_warnings
     from topolocate.tasks.resolve.texts import read_all
 
     if output:
         keep_apart(files, output)
-    failed = False
-
-    def report(error: InputError) -> None:
-        nonlocal failed
-        failed = True
-        say(f"Error: {error}")
 
     def documents() -> Iterator[Document]:
         document, sources = None, [None if file == STANDARD else file for file in files]
         for document in read_all(sources, report, settings):
             yield document
-        if failed and document is None and output and output.is_file():
+        if report.failed and document is None and output and output.is_file():
             raise InputError(f"No text could be read, so {output} is left as it was.")
 
-    with counted_warnings():
+    with reporting() as report:
         yield documents(), report
-    if failed:
-        raise SystemExit(1)
 
 
 def output_format(output: Path, given: str | None) -> str:

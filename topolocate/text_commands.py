@@ -12,6 +12,7 @@ from topolocate.options import (
     answer_options,
     areas_option,
     encoding_option,
+    jobs_option,
     model_options,
     workspace_option,
 )
@@ -60,7 +61,7 @@ def _print_json(content: dict[str, Any]) -> None:
 @output_options(FORMATS)
 @answer_options
 @model_options
-@click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Processes.  [default: 1]")
+@jobs_option
 @workspace_option
 def resolve(
     files: tuple[Path, ...],
