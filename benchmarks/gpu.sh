@@ -26,12 +26,12 @@ timed() {
     timed python "$here/training.py" "${wotr[0]}"
 
     paper=(topolocate -q run --no-prefect --corpus wotr --experiment)
+    higher=(--set learning_rate=0.001 --set epochs=30)
+    timed python "$here/leakage.py" --corpus lgl --experiment paper-bert "${higher[@]}" "$@"
     timed "${paper[@]}" paper-bert --until embed "$@"
-    # The published rate comes second, so that its result is the one left in results/.
-    timed "${paper[@]}" paper-bert --set learning_rate=0.001 --set epochs=30 "$@"
-    timed "${paper[@]}" paper-bert "$@"
-    timed python "$here/leakage.py" --corpus lgl --experiment paper-bert "$@"
-    timed "${paper[@]}" paper-bert+geo "$@"
-    timed "${paper[@]}" paper-bert+wiki "$@"
+    for experiment in paper-bert paper-bert+geo paper-bert+wiki; do
+        timed "${paper[@]}" "$experiment" "${higher[@]}" "$@"
+    done
+    timed "${paper[@]}" paper-bert "$@"  # the published rate, until the paper's rule stops it
     timed topolocate -q run --no-prefect --corpus lgl --experiment recogniser
 } 2>&1 | tee -a gpu.log

@@ -24,7 +24,7 @@ from topolocate.models.encoders.transformer import TransformerTokeniser
 from topolocate.models.network import losses
 from topolocate.models.network.architecture import Network
 from topolocate.models.network.batches import Inputs, Rows, shuffled
-from topolocate.models.network.bilstm import penalised_tanh
+from topolocate.models.network.bilstm import COMPILED, penalised_tanh
 from topolocate.models.network.cells import Cells
 from topolocate.schemas.network import KINDS, SHARD, EncoderSettings, NetworkSettings
 from topolocate.tasks.corpora.read import read_corpus
@@ -87,7 +87,7 @@ def stock_network(width: int, cells: Cells, settings: NetworkSettings) -> keras.
         keras.optimizers.Adam(settings.learning_rate),
         {"cell": losses.cross_entropy, "point": losses.great_circle_km},
         {"cell": settings.cell_weight, "point": settings.distance_weight},
-        jit_compile=False,
+        jit_compile=COMPILED,
     )
     return model
 
@@ -95,7 +95,7 @@ def stock_network(width: int, cells: Cells, settings: NetworkSettings) -> keras.
 def seconds_a_batch(
     model: keras.Model, inputs: Callable[[Rows], Inputs], targets: Inputs, batches: list[Rows]
 ) -> float:
-    """The mean time of the batches during which TensorFlow did not trace the model again."""
+    """The mean time of the batches during which the model was not traced or compiled again."""
     clock = time.perf_counter if keras_has_gpu() else time.process_time
     times, traces = [], []
     train_step = model.train_step
@@ -108,6 +108,8 @@ def seconds_a_batch(
         model.train_step = counted
     for batch in batches:
         data = inputs(batch), {name: column[batch] for name, column in targets.items()}
+        if COMPILED:
+            model.train_on_batch(*data)
         for _ in range(2):
             before, start = len(traces), clock()
             model.train_on_batch(*data)

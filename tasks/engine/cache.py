@@ -1,7 +1,6 @@
 """The content-addressed cache: `cache/<stage>/<key>/` holds what one call of a step wrote."""
 
 import json
-import shutil
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
@@ -104,21 +103,20 @@ def locked(path: Path, what: str) -> Iterator[None]:
         lock.release()
 
 
-def _inherit(call: Call, partial: Path) -> None:
-    """Start from the hidden files of the latest call that differed only in `extended_by`."""
+def _join_series(call: Call, partial: Path) -> None:
     rest = {
         name: {**value, call.step.extended_by: None}
         if isinstance(value, dict) and call.step.extended_by in value
         else value
         for name, value in call.recipe.items()
     }
-    marker = f".series-{fingerprint(json.dumps(rest))}"
-    earlier = [path.parent for path in partial.parent.glob(f"*/{marker}")]
-    if earlier and partial not in earlier and not call.force:
-        for file in max(earlier, key=lambda folder: folder.stat().st_mtime_ns).glob(".*"):
-            if file.name not in (MANIFEST, marker):
-                shutil.copyfile(file, partial / file.name)
-    (partial / marker).touch()
+    (partial / f".series-{fingerprint(json.dumps(rest))}").touch()
+
+
+def series(out: Path) -> list[Path]:
+    """A running step's folder, and those of the calls that differed only in `extended_by`."""
+    markers = (found for own in out.glob(".series-*") for found in out.parent.glob(f"*/{own.name}"))
+    return sorted({out, *(marker.parent for marker in markers)})
 
 
 def build(call: Call) -> Entry:
@@ -132,9 +130,11 @@ def build(call: Call) -> Entry:
             remove(partial)
         partial.mkdir(exist_ok=True)
         try:
-            if call.step.extended_by:
-                _inherit(call, partial)
+            if call.step.extended_by and not call.force:
+                _join_series(call, partial)
             _run(call, partial)
+            if call.step.extended_by and call.force:  # it may be gone on from, but began anew
+                _join_series(call, partial)
             files = _seal(partial)
         except BaseException as error:
             # Checkpoints outlive an interruption, a full disk or a lost worker. After any other
@@ -211,7 +211,7 @@ def sweep(cache: Path, keep: set[str], stages: list[str], *, dry_run: bool) -> t
             for path in list(cache.glob(f"{stage}/*")):
                 if f"{stage}/{path.stem}" not in keep:
                     entries += path.is_dir()
-                    size += sum(file.stat().st_size for file in files_in(path))
+                    size += sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
                     if not dry_run:
                         remove(path)
     return entries, size

@@ -67,7 +67,7 @@ def step(
     """Declare a step. Its code and the package data that it reads are in its keys.
 
     A `resumable` step finds in `out` whatever a killed attempt left there, and must remove its
-    checkpoints when it is done, or hide them. It also finds the hidden files of the latest attempt
+    checkpoints when it is done, or hide them. `cache.series` gives it the folders of the attempts
     that differed only in the setting `extended_by`.
     A `gpu` step is routed to a GPU worker where there is one.
     A `quiet` one has too many jobs to name each, or to show those that are cached.

@@ -37,8 +37,9 @@ def _without_notices() -> Iterator[None]:
 def start_keras() -> None:
     """Call before importing a module that imports Keras."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # By default TensorFlow takes the whole GPU, which the encoder shares.
+    # By default TensorFlow and JAX take most of the GPU, which the encoder shares.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if platform.machine() == "x86_64":
         # TensorFlow leaves oneDNN off on a CPU with only AVX2, where it doubles matmul's speed.
         os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

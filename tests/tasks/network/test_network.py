@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -203,6 +204,27 @@ def test_more_epochs_go_on_where_the_rates_so_far_are_the_same(
     assert epochs == [1, 2, 3]
 
 
+def test_training_goes_on_from_the_furthest_checkpoint_that_it_would_pass(
+    bench, tmp_path, monkeypatch
+):
+    other, save, epochs = Bench(tmp_path, "unused"), checkpoint.save_checkpoint, []
+
+    def save_and_count(folder, trainer):
+        save(folder, trainer)
+        epochs.append(len(trainer.history["corpus"]))
+
+    def trained(count):
+        epochs.clear()
+        other.run(bench.fit(FAST.model_copy(update={"epochs": count, "schedule": "cyclic"})))
+        return list(epochs)
+
+    monkeypatch.setattr(checkpoint, "save_checkpoint", save_and_count)
+    assert list(map(trained, (1, 3, 2, 4))) == [[1], [2, 3], [2], [4]]
+    other_backend = SimpleNamespace(backend=SimpleNamespace(backend=lambda: "jax"))
+    monkeypatch.setattr(checkpoint, "keras", other_backend)
+    assert trained(5) == [1, 2, 3, 4, 5]
+
+
 def test_a_bilstm_trains_in_bfloat16_only_where_it_is_native_and_allowed(bench, monkeypatch):
     calls, run = [], cache._run
     monkeypatch.setattr(cache, "_run", lambda call, out: calls.append(call) or run(call, out))
@@ -225,7 +247,7 @@ def test_a_bilstm_trains_in_bfloat16_only_where_it_is_native_and_allowed(bench, 
 def test_a_damaged_checkpoint_is_passed_over(tmp_path, caplog):
     (tmp_path / checkpoint.NAME).write_bytes(b"PK\x03\x04 cut short")
     checkpoint.restore_checkpoint(tmp_path, None)
-    assert "starts again" in caplog.text
+    assert "damaged" in caplog.text
 
 
 def write_raster(path, values):
