@@ -4,7 +4,7 @@
 
 DATA is as for scripts/build_recogniser.py. Each runs in a new process with one thread, and is timed
 in CPU seconds from when its model is loaded, so its caches are cold. The other checkout runs in its
-own .venv if it has one.
+own .venv if it has one. The two take turns, and the median of the ratios is given.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import regex
 
@@ -93,6 +94,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder that holds corpora/ and ner/")
     parser.add_argument("--against", type=Path, help="a checkout of another commit")
     parser.add_argument("--every", type=int, default=7, help="take one NTREX text in this many")
+    parser.add_argument("--turns", type=int, default=3, help="runs of each checkout")
     parser.add_argument("--spacy", action="store_true", help="needs en_core_web_sm")
     parser.add_argument("--memory", type=int, nargs="+", help="time only so many varied words")
     arguments = parser.parse_args()
@@ -104,10 +106,13 @@ def main() -> None:
     lgl = [document.text for document in iter_corpus(arguments.data / "corpora/lgl.xml")]
     ntrex = plain(*sorted(folder.glob("ntrex*")))[:: arguments.every]
     for name, texts in (("LGL", lgl), ("NTREX", ntrex)):
-        ours = measure(name, _OURS, texts)
-        if arguments.against:
-            theirs = measure("  the other checkout", _OURS, texts, arguments.against.resolve())
-            print(f"  {ours / theirs:.1f} times as fast")
+        ratios = []
+        for _ in range(arguments.turns):
+            ours = measure(name, _OURS, texts)
+            if other := arguments.against:
+                ratios.append(ours / measure("  the other checkout", _OURS, texts, other.resolve()))
+        if ratios:
+            print(f"  {median(ratios):.1f} times as fast ({min(ratios):.1f} to {max(ratios):.1f})")
     if arguments.spacy:
         measure("LGL, spaCy finding names only", _SPACY, lgl)
 

@@ -15,7 +15,7 @@ from topolocate.models.gazetteer.matcher import NameMatches, match_names
 from topolocate.models.recognition import decoding
 from topolocate.models.recognition.features import token_features
 from topolocate.models.recognition.labels import FORMAT_2_GRAPH, GRAPH, LANGUAGES
-from topolocate.models.text.language import language_name, language_of
+from topolocate.models.text.language import guess, language_name, language_of
 from topolocate.models.text.tokens import Tokens, tokenise
 from topolocate.schemas.errors import ModelError, needs
 from topolocate.schemas.records import Document, Toponym
@@ -35,6 +35,8 @@ _BATCH = 300_000  # characters
 UNTRAINED = 0.5
 #: In fewer characters, the detector takes Hindi for Marathi and Danish for Norwegian.
 _TELLS_LANGUAGE = 45
+_TRAINED = {*LANGUAGES, "ms"}  # Indonesian is taken for Malay
+_PROSE = 8  # words in small letters
 
 
 def _batches(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
@@ -47,8 +49,14 @@ def _batches(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
 
 
 def _is_untrained(document: Document, lang: str) -> bool:
+    if not lang:
+        # A list of names has no language, but prose has. The detector lacks many, such as Hausa,
+        # and then often leans to English.
+        words = document.text[:240].split()
+        prose = sum(w.isalpha() and w.islower() for w in words) >= max(_PROSE, len(words) / 2)
+        return prose and guess(document.text) not in _TRAINED - {"en"}
     known = document.lang or len(document.text) >= _TELLS_LANGUAGE
-    return bool(lang and known) and lang not in (*LANGUAGES, "ms")  # Indonesian is taken for Malay
+    return bool(known) and lang not in _TRAINED
 
 
 def _own_tagger(folder: Path) -> "Tagger | Format2Tagger":
@@ -106,14 +114,17 @@ class Recogniser:
                 kept[at] = any(all(sign in place.name for sign in signs) for place in places)
         return matches.take(kept)
 
-    def _toponyms(self, documents: Sequence[Document]) -> Iterator[list[Toponym]]:
+    def _toponyms(
+        self, documents: Sequence[Document], given: Tokens | None
+    ) -> Iterator[list[Toponym]]:
         if not hasattr(self.tagger, "probabilities"):
             yield from (self.tagger.toponyms(document.text) for document in documents)
             return
         for batch in _batches(documents):
             languages = list(map(language_of, batch))
             english = [lang in ("en", "") for lang in languages]
-            tokens = tokenise([document.text for document in batch])
+            texts = [document.text for document in batch]
+            tokens = given if given and given.texts == texts else tokenise(texts)
             matches = self._with_own_signs(tokens, match_names(self._gazetteer, tokens, languages))
             features = token_features(self._gazetteer, tokens, matches)
             probabilities = self.tagger.probabilities(tokens, features)
@@ -129,14 +140,20 @@ class Recogniser:
                 "The recogniser was not trained for %s. It will miss and mistake place names "
                 "there, and gives none a confidence above %s. Mark their spans, or give --ner a "
                 "model for that language.",
-                language_name(lang),
+                language_name(lang) if lang else "the language of a text, which was not identified",
                 UNTRAINED,
             )
         return [replace(t, probability=(t.probability or 0) * UNTRAINED) for t in toponyms]
 
-    def recognise(self, documents: Sequence[Document]) -> list[Document]:
-        """The documents, all marked. Those that were marked already pass through."""
-        found = self._toponyms([d for d in documents if d.toponyms is None and d.text.strip()])
+    def recognise(
+        self, documents: Sequence[Document], tokens: Tokens | None = None
+    ) -> list[Document]:
+        """The documents, all marked. Those that were marked already pass through.
+
+        `tokens` are those of the documents' texts, if the caller has them.
+        """
+        raw = [d for d in documents if d.toponyms is None and d.text.strip()]
+        found = self._toponyms(raw, tokens)
         return [
             replace(d, toponyms=tuple(next(found)) if d.text.strip() else ())
             if d.toponyms is None

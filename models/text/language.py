@@ -1,7 +1,7 @@
 """The language of a text, by fastText's compressed model of 176 languages."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -31,17 +31,28 @@ def _model() -> Any:
 
 def detect(text: str) -> str:
     """An ISO 639 code, or nothing if the text says too little."""
-    words = text[:_SAMPLE].encode(errors="ignore").decode().split()
+    code, sure = _likeliest(text[:_SAMPLE])
+    return code if sure else ""
+
+
+def guess(text: str) -> str:
+    """As `detect`, however doubtful."""
+    return _likeliest(text[:_SAMPLE])[0]
+
+
+@lru_cache(maxsize=1024)  # the recogniser and the resolver both ask for each text of a batch
+def _likeliest(opening: str) -> tuple[str, bool]:
+    words = opening.encode(errors="ignore").decode().split()
     sample = " ".join(words)
     latin = max(filter(str.isalpha, sample[:40]), default="") < "\u0370"
     if latin and len(words) < _LEAST_WORDS:
-        return ""
+        return "", False
     # The model has met few capitals, and takes a headline for Chinese or German.
     shouted = sum(map(str.isupper, words)) > len(words) / 3
     (label,), (probability,) = _model().predict(sample.lower() if shouted else sample)
     code = label.removeprefix("__label__")
     least = _LEAST_IF_SHORT if latin and len(words) < 2 * _LEAST_WORDS else _LEAST_PROBABILITY
-    return _CODES.get(code, code) if probability >= least else ""
+    return _CODES.get(code, code), probability >= least
 
 
 def language_of(document: Document) -> str:

@@ -200,6 +200,8 @@ def _read(written: str, kind: int) -> tuple[str, str, int]:
     """A word's form, key and shape."""
     if kind == _LINK:
         return "@", "", LINK
+    if written.isascii() and written.isalpha() and (written.islower() or written[1:].islower()):
+        return written, written.lower(), LOWER if written.islower() else TITLE  # most words
     form = written
     if not written.isalpha() or "\u0640" in written:
         form = _SILENT.sub("", html.unescape(written)) or written

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from topolocate.models.gazetteer.lookup import Gazetteer
+from topolocate.models.hybrid.resolver import Hybrid
 from topolocate.models.locations.joint import resolve_together
 from topolocate.models.recognition.recogniser import Recogniser
+from topolocate.models.text.tokens import tokenise
 from topolocate.schemas.errors import InputError, SettingsError
 from topolocate.schemas.records import Area, Document, Prediction, Toponym
 from topolocate.schemas.resolve import ResolveSettings, area_text
@@ -226,13 +228,17 @@ class Pipeline:
         self, batch: list[Document], corrections: Corrections, explain: bool
     ) -> tuple[list[Result], set[Scope]]:
         used: set[Scope] = set()
+        predict, tokens = self.model.predict, None
+        if isinstance(self.model, Hybrid) and all(d.toponyms is None for d in batch):
+            tokens = tokenise([document.text for document in batch])
+            predict = partial(self.model.predict, tokens=tokens)
         marked = [
             corrections.apply(found, given.toponyms is None, used)
-            for given, found in zip(batch, self.recogniser.recognise(batch), strict=True)
+            for given, found in zip(batch, self.recogniser.recognise(batch, tokens), strict=True)
         ]
         # Users' ids may repeat, and models may tell documents apart by id.
         numbered = [replace(document, id=str(i)) for i, document in enumerate(marked)]
-        answers = iter(self.model.predict(numbered, explain))
+        answers = iter(predict(numbered, explain))
         results = []
         for given, document in zip(batch, marked, strict=True):
             own = [next(answers) for _ in document.toponyms or ()]
