@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from topolocate.models.evaluation.folds import assign_folds
+from topolocate.models.evaluation.metrics import calibration_error
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.recognition.labels import FACILITIES
 from topolocate.schemas.records import Document, Toponym
@@ -48,17 +49,23 @@ def report(
     label: str, pairs: Iterable[tuple[Document, Result]], places: bool, lenient: bool = False
 ) -> None:
     gold = found = matched = 0
-    rows, gazetteer = [], Gazetteer.open()
+    rows, stated, gazetteer = [], [], Gazetteer.open()
     for document, (raw, every) in pairs:
         own = zip(raw.toponyms, every, strict=True)
         right = match(list(document.toponyms), every)
         answers = [a for toponym, a in own if not (lenient and is_facility(toponym)) or a in right]
+        stated += [
+            (toponym.probability, answer in right)
+            for toponym, answer in zip(raw.toponyms, every, strict=True)
+            if toponym.probability is not None and answer in answers
+        ]
         gold, found = gold + len(document.toponyms), found + len(answers)
         matched += sum(map(bool, match(list(document.toponyms), answers)))
         rows += scored_rows(document, answers, gazetteer) if places else ()
     line = (
         f"{label:22}precision {100 * matched / found:.1f}  recall {100 * matched / gold:.1f}  "
-        f"F1 {200 * matched / (gold + found):.1f}"
+        f"F1 {200 * matched / (gold + found):.1f}  "
+        f"calibration error {calibration_error(*zip(*stated, strict=True)):.3f}"
     )
     if rows:
         line += f"  found and right {100 * fmean(r['right'] for r in rows):.1f}"

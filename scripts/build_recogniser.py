@@ -1,36 +1,47 @@
 """Train the recogniser that ships in the package. Run it again to go on after a stop.
 
-python scripts/build_recogniser.py DATA WORK EARLIER
-python scripts/build_recogniser.py DATA WORK EARLIER --without lgl -o no-lgl
+python scripts/build_recogniser.py DATA WORK
+python scripts/build_recogniser.py DATA WORK --without lgl -o no-lgl
 
-docs/recognition.md says what DATA and EARLIER hold. WORK keeps the examples and the checkpoints.
+docs/recognition.md says what DATA holds. WORK keeps the examples, the labels and the checkpoints.
 """
 
 import argparse
 import pickle
 import random
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from recognition import conventions, mixture, projection, sources, student, taggers, vocabulary
+import numpy as np
+from recognition import conventions, english, mixture, plain, sources, student, vocabulary
+from recognition.distillation import Labelled
 from recognition.generators import Generator
 from recognition.names import LOCALES, Names
+from recognition.teacher import Teacher
 
 from topolocate.models.gazetteer.index import EMBEDDED, Index
 from topolocate.models.gazetteer.lookup import Gazetteer
 from topolocate.models.recognition.dataset import ExampleEncoder
-from topolocate.models.recognition.examples import Example, segments
-from topolocate.models.recognition.labels import LANGUAGES, PIECES
+from topolocate.models.recognition.examples import (
+    Example,
+    Span,
+    is_mention,
+    retyped_example,
+    segments,
+    sentences,
+)
+from topolocate.models.recognition.labels import LANGUAGES, PIECES, VECTORS
 from topolocate.models.recognition.marked import from_documents
 from topolocate.models.recognition.pieces import Speller
 from topolocate.models.recognition.recogniser import SHIPPED
 from topolocate.tasks.corpora.read import iter_corpus
 from topolocate.tasks.io.files import stem
 
-_EACH = 2000  # examples for each unit of a marked source's share
+#: Examples for each unit of a marked source's share, and the teacher's of the tagged English.
+_EACH_FOR_STUDENT, _EACH_FOR_TEACHER, _TAGGED_FOR_TEACHER = 2500, 330, 5000
 _COPIES = {"wotr": 1} | dict.fromkeys(sources.NEWS, 5)
 _TOWNS = 8000  # of each language, to swap in
 
@@ -38,81 +49,131 @@ T = TypeVar("T")
 Groups = dict[str, dict[str, list[Example]]]
 
 
-def kept(work: Path, name: str, make: Callable[[], T]) -> T:
-    """What `make` gives, made once."""
-    path = work / f"{name}.pickle"
-    if not path.exists():
-        path.with_suffix(".part").write_bytes(pickle.dumps(make()))
-        path.with_suffix(".part").replace(path)
-    return pickle.loads(path.read_bytes())
+class Build:
+    """Each stage is made once, and kept in `work`."""
 
+    def __init__(self, data: Path, work: Path) -> None:
+        self._data, self._work, self._gazetteer = data, work, Gazetteer.open()
 
-def marked(data: Path) -> tuple[Groups, dict[str, list[str]]]:
-    """The marked corpora and the generated examples, and towns' names in each language."""
-    names, rng = Names(Index(EMBEDDED)), random.Random(0)
-    corpora = {name: list(conventions.corpus(data, name, names)) for name in sources.CORPORA}
-    modern = ((n[-2:], e) for n, own in corpora.items() if "newseye" not in n for e in own)
-    generator, groups = Generator(names, modern), {"marked": defaultdict(list)}
-    for name, example in mixture.drawn(corpora, generator, _EACH, seed=0):
-        groups["marked"][name].append(example)
-    paths = {stem(path): path for path in (data / "corpora").iterdir()}
-    for name, copies in _COPIES.items():
-        documents = [d for d in iter_corpus(paths[name]) if d.split != "test"]
-        own = from_documents(documents, Gazetteer.open(), unmarked="f")  # they omit most streets
-        renamed = [generator.renamed(example, rng) for _ in range(copies - 1) for example in own]
-        groups[name] = {"en": own + renamed}
-    towns = {g: sorted({names.name(g, "town", rng) for _ in range(_TOWNS)}) for g in LOCALES}
-    return groups, towns
+    def _kept(self, name: str, make: Callable[[], T]) -> T:
+        path = self._work / f"{name}.pickle"
+        if not path.exists():
+            path.with_suffix(".part").write_bytes(pickle.dumps(make()))
+            path.with_suffix(".part").replace(path)
+            print(f"made {name}", flush=True)
+        return pickle.loads(path.read_bytes())
 
+    @cached_property
+    def _names(self) -> Names:
+        return Names(Index(EMBEDDED))
 
-def model_labelled(data: Path, work: Path, earlier: Path) -> Groups:
-    gazetteer, samples = Gazetteer.open(), kept(work, "samples", partial(taggers.samples, data))
-    lines = sources.parallel_lines(data)
+    @cached_property
+    def _corpora(self) -> dict[str, list[Example]]:
+        def read() -> dict[str, list[Example]]:
+            return {
+                n: list(conventions.corpus(self._data, n, self._names)) for n in sources.CORPORA
+            }
 
-    def english(name: str, texts: list[str]) -> tuple[list[Example], list]:
-        entities = kept(work, name, partial(taggers.english_entities, texts))
-        spans = projection.english_spans(gazetteer, texts, entities)
-        return [segments(*pair, "of") for pair in zip(texts, spans, strict=True) if pair[0]], spans
+        return self._kept("corpora", read)
 
-    groups: Groups = {"english": {"en": english("entities", samples["en"])[0]}, "earlier": {}}
-    for lang in taggers.OTHERS:
-        own = kept(work, lang, partial(taggers.earlier_probabilities, earlier, samples[lang], lang))
-        groups["earlier"][lang] = [
-            *projection.earlier_examples(gazetteer, samples[lang], lang, own)
-        ]
-    examples, spans = english("entities-lines", list(lines["en"].values()))
-    projector = projection.Projector(gazetteer, list(lines["en"].values()), spans)
-    groups["translated"] = {"en": examples}
-    for lang in (lang for lang in lines if lang in LANGUAGES and lang != "en"):
-        pair = [lines["en"][key] for key in lines[lang]], list(lines[lang].values())
-        groups["translated"][lang] = list(filter(None, projector.project(*pair, lang)))
-    return groups
+    def _generator(self) -> Generator:
+        modern = (
+            (n[-2:], e) for n, own in self._corpora.items() if "newseye" not in n for e in own
+        )
+        return Generator(self._names, modern)
+
+    def _tagged(self) -> Iterator[tuple[str, list[Span]]]:
+        texts = plain.samples(self._data, english.SIZES)
+        entities = self._kept("entities", partial(english.entities_in, texts))
+        return zip(texts, english.spans_in(self._gazetteer, texts, entities), strict=True)
+
+    def _teacher_examples(self) -> list[Example]:
+        drawn = mixture.drawn(self._corpora, self._generator(), _EACH_FOR_TEACHER, seed=1)
+        tagged = (e for text, spans in self._tagged() for e in sentences(text, spans, "of"))
+        examples, rng = [example for _, example in drawn], random.Random(0)
+        examples += rng.sample([e for e in tagged if any(map(is_mention, e))], _TAGGED_FOR_TEACHER)
+        return [retyped_example(example, rng) for example in examples]
+
+    @cached_property
+    def teacher(self) -> Teacher:
+        teacher, examples = Teacher(), self._kept("teacher-examples", self._teacher_examples)
+        student.report("teacher", teacher.fit(examples, self._work / "teacher.pt"))
+        return teacher
+
+    def labels(self, lang: str) -> list[Labelled]:
+        def label() -> list[Labelled]:
+            texts = plain.for_teacher(self._data, lang, list(self.teacher.tokenizer.get_vocab()))
+            return self.teacher.label(texts)
+
+        return self._kept(f"labels-{lang}", label)
+
+    def rows(self) -> np.ndarray:
+        """Write our pieces, and give the encoders' row for each."""
+        pieces, rows = self._kept(
+            "pieces", lambda: vocabulary.pruned(sources.all_texts(self._data))
+        )
+        (self._work / PIECES).write_bytes(pieces)
+        return rows
+
+    def piece_states(self) -> np.ndarray:
+        return self._kept("piece-states", lambda: self.teacher.piece_states(self.rows()))
+
+    def _encoder(self) -> ExampleEncoder:
+        self.rows()
+        return ExampleEncoder(Speller(self._work / PIECES), self._gazetteer)
+
+    def _marked(self) -> Groups:
+        """The marked corpora, the generated examples and the tagged English."""
+        generator, rng = self._generator(), random.Random(0)
+        groups: Groups = {"marked": defaultdict(list)}
+        for name, example in mixture.drawn(self._corpora, generator, _EACH_FOR_STUDENT, seed=0):
+            groups["marked"][name].append(example)
+        paths = {stem(path): path for path in (self._data / "corpora").iterdir()}
+        for name, copies in _COPIES.items():
+            documents = [d for d in iter_corpus(paths[name]) if d.split != "test"]
+            own = from_documents(documents, self._gazetteer, unmarked="f")  # they omit most streets
+            renamed = [generator.renamed(e, rng) for _ in range(copies - 1) for e in own]
+            groups[name] = {"en": own + renamed}
+        groups["journeys"] = {"en": [generator.phrase("en", "journey", rng) for _ in range(3000)]}
+        tagged = [segments(text, spans, "of") for text, spans in self._tagged()]
+        return groups | {"tagged": {"en": tagged + [generator.renamed(e, rng) for e in tagged]}}
+
+    def marked_parts(self) -> list[student.Part]:
+        return self._kept("parts", lambda: [*student.marked_parts(self._marked(), self._encoder())])
+
+    def towns(self) -> dict[str, list[str]]:
+        def draw(lang: str) -> list[str]:
+            rng = random.Random(0)
+            return sorted({self._names.name(lang, "town", rng) for _ in range(_TOWNS)})
+
+        return self._kept("towns", lambda: {lang: draw(lang) for lang in LOCALES})
+
+    def distilled_parts(self, lang: str) -> list[student.Part]:
+        def encode() -> list[student.Part]:
+            towns = self.towns().get(lang, ())
+            return list(student.distilled_parts(lang, self.labels(lang), towns, self._encoder()))
+
+        return self._kept(f"parts-{lang}", encode)
+
+    def general(self) -> student.Student:
+        """Trained on all but English news."""
+        distilled = [part for lang in LANGUAGES for part in self.distilled_parts(lang)]
+        trained = student.Student(self.marked_parts() + distilled, self._work)
+        if not (self._work / VECTORS).exists():
+            trained.general(student.source_vectors(self.rows(), self.piece_states()))
+        return trained
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="holds corpora/, ner/, world/ and locations/")
     parser.add_argument("work", type=Path, help="a folder for examples and checkpoints")
-    parser.add_argument("earlier", type=Path, help="the folder of the recogniser of release 0.2")
     parser.add_argument("--without", choices=sources.NEWS, help="a corpus to leave out, to test on")
     parser.add_argument("-o", "--output", type=Path, default=SHIPPED, help="the model's folder")
     arguments = parser.parse_args()
-    data, work = arguments.data, arguments.work
-    work.mkdir(parents=True, exist_ok=True)
-
-    pieces, rows = kept(work, "pieces", lambda: vocabulary.pruned(sources.all_texts(data)))
-    (work / PIECES).write_bytes(pieces)
-
-    def parts() -> list[student.Part]:
-        groups, towns = kept(work, "marked", partial(marked, data))
-        groups |= model_labelled(data, work, arguments.earlier)
-        return list(
-            student.parts(groups, towns, ExampleEncoder(Speller(work / PIECES), Gazetteer.open()))
-        )
-
-    network = student.Student(kept(work, "parts", parts), work)
-    network.general(rows)
-    network.with_news([n for n in sources.NEWS if n != arguments.without], arguments.output)
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    news = [name for name in sources.NEWS if name != arguments.without]
+    Build(arguments.data, arguments.work).general().with_news(news, arguments.output)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from topolocate.models.recognition.training import (
     marked_loss,
     train,
 )
-from topolocate.models.text.tokens import BLOCK, LINK, NUMBER, SIGN, tokenise
+from topolocate.models.text.tokens import BLOCK, LINK, NUMBER, SIGN, Tokens, tokenise
 
 #: So that the network does not lean on one gazetteer: the share of names that are hidden from it,
 #: and of other words that are shown as the name of a village.
@@ -40,6 +40,7 @@ class Encoded(NamedTuple):
     features: np.ndarray
     back: np.ndarray  # as `first_alike` gives it
     targets: np.ndarray  # as `examples.targets` gives them, in 255ths
+    distilled: np.ndarray  # whether those are a teacher's probabilities instead
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,20 @@ class ExampleEncoder:
     gazetteer: Gazetteer
 
     def encode(self, examples: Sequence[Example], lang: str, rng: np.random.Generator) -> Encoded:
-        tokens, count = tokenise(list(map(text_of, examples))), len(examples)
+        tokens = tokenise(list(map(text_of, examples)))
         cuts = tokens.bounds[1:-1]
         own = zip(examples, np.split(tokens.start, cuts), np.split(tokens.end, cuts), strict=True)
-        wanted = np.vstack([targets(*one) for one in own])
+        return self.encode_tokens(tokens, np.vstack([targets(*one) for one in own]), lang, rng)
+
+    def encode_tokens(
+        self,
+        tokens: Tokens,
+        wanted: np.ndarray,
+        lang: str,
+        rng: np.random.Generator,
+        distilled: bool = False,
+    ) -> Encoded:
+        count = len(tokens.texts)
         # The language of a short text is often not known.
         languages = [lang if known else "" for known in rng.random(count) < 0.7]
         matches = match_names(self.gazetteer, tokens, languages)
@@ -73,6 +84,7 @@ class ExampleEncoder:
             features,
             back.astype(np.int16),
             (wanted * 255).round().astype(np.uint8),
+            np.full(len(tokens), distilled),
         )
 
 
@@ -90,12 +102,12 @@ class TrainingSet:
         which, tokens = ranges(self._starts[passages], lengths)
         rows = tokens, (lengths.cumsum() - lengths)[which]
         at, passage = torch.from_numpy(np.stack(rows)).to(DEVICE, non_blocking=True)
-        pieces, features, back, wanted = (column[at] for column in self._columns)
+        pieces, features, back, wanted, distilled = (column[at] for column in self._columns)
         alike, wanted = torch.arange(len(at), device=DEVICE) - back, wanted / 255
         known = (torch.rand(len(at), 1, device=DEVICE) > _UNKNOWN_WORDS)[alike]
         with half_precision():
             logits = network(pieces * known, features.long(), passage, alike)
-        return marked_loss(logits, wanted)
+        return marked_loss(logits, wanted, distilled)
 
     def fit(
         self,

@@ -28,15 +28,17 @@ from topolocate.schemas.records import Toponym
 Floats = NDArray[np.float32]
 
 #: The least probability of a toponym.
-THRESHOLD = 0.45
+THRESHOLD = 0.55
 #: Training allows labels that a corpus leaves open, so the network's odds are too high. They are
 #: divided by these, for a span that the gazetteer lacks, for a facility, and outside English.
-#: They were chosen on held-out parts of the training corpora.
-_UNKNOWN_ODDS, _FACILITY_ODDS, _OTHER_LANGUAGE_ODDS = 1.5, 2.5, 4.0
+#: All were chosen on held-out parts of the marked corpora, and on three tenths of the English news.
+_UNKNOWN_ODDS, _FACILITY_ODDS, _OTHER_LANGUAGE_ODDS = 2.0, 2.0, 1.4
+#: No corpus but the news marks the place inside a facility's name, so its odds are too low.
+_INNER_ODDS = 0.4
 #: Of spans that overlap, one that the gazetteer has counts this many times.
 _KNOWN = 2
 _JOINED = 0.85
-_LEAST, _LEAST_EXACT = 0.05, 0.2
+_LEAST, _LEAST_EXACT = 0.05, 0.3
 _LONGEST = 32  # tokens
 _PARTING = regex.compile(r"\s*\p{Extended_Pictographic}|(?<=(?:^|\n).{0,25}) ?\r?\n")
 #: These ranks beat any probability: the place in a facility's name, a facility that the gazetteer
@@ -158,6 +160,11 @@ def _summed(probabilities: Floats, weights: NDArray) -> Floats:
     return np.add.reduce([probabilities[:, column] for column in np.flatnonzero(weights)])
 
 
+def _divided(probability: Floats, odds: NDArray | float) -> Floats:
+    """With its odds divided by these."""
+    return probability / (probability + (1 - probability) * odds)
+
+
 def toponyms(
     tokens: Tokens, matches: NameMatches, probabilities: Floats, english: Sequence[bool]
 ) -> list[list[Toponym]]:
@@ -175,6 +182,7 @@ def toponyms(
     begins[later], continues[later] = begins[later] - moved, continues[later] + moved
     whole = _spans(tokens, begins, continues, closing)
     inner = _spans(tokens, inner_begins, inner_continues, closing)
+    inner = inner._replace(probability=_divided(inner.probability, _INNER_ODDS))
     inner = inner.take(inner.probability > THRESHOLD)
     parts = whole, inner, _own_names(tokens, matches, probabilities[:, 0])
     spans = Spans._make(np.concatenate([own[n] for own in parts]) for n in range(len(whole)))
@@ -186,8 +194,7 @@ def toponyms(
     known = match >= 0
     doubt = np.where(known, 1, _UNKNOWN_ODDS) * np.where(kinds == _FACILITY, _FACILITY_ODDS, 1)
     doubt *= np.where(english, 1, _OTHER_LANGUAGE_ODDS)[tokens.text[spans.first]]
-    raw = spans.probability
-    spans = spans._replace(probability=raw / (raw + (1 - raw) * doubt))
+    spans = spans._replace(probability=_divided(spans.probability, doubt))
     whole_facility = known & (kinds == _FACILITY) & (core > spans.first) & (spans.exact > 0.3)
     ranks = spans.exact * np.where(known, _KNOWN, 1) + _KNOWN_FACILITY * whole_facility
     # A facility that cannot be located gives way to the place that it is named after.

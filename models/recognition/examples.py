@@ -139,7 +139,7 @@ def misspelt(word: str, rng: random.Random) -> str:
     return word[:at] + slip + word[at + 2 :]
 
 
-def _retyped(parts: Sequence[str], rng: random.Random) -> list[str]:
+def retyped(parts: Sequence[str], rng: random.Random) -> list[str]:
     """The parts of a text, now and then in another case, with slips, or broken into lines."""
     draw = rng.random()
     if draw < 0.10:
@@ -160,5 +160,5 @@ def _retyped(parts: Sequence[str], rng: random.Random) -> list[str]:
 
 
 def retyped_example(example: Example, rng: random.Random) -> Example:
-    parts = _retyped([segment.text for segment in example], rng)
+    parts = retyped([segment.text for segment in example], rng)
     return tuple(old._replace(text=part) for part, old in zip(parts, example, strict=True))

@@ -50,11 +50,10 @@ def _batches(documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
 
 def _is_untrained(document: Document, lang: str) -> bool:
     if not lang:
-        # A list of names has no language, but prose has. The detector lacks many, such as Hausa,
-        # and then often leans to English.
+        # A list of names has no language, but prose has. The detector lacks many, such as Hausa.
         words = document.text[:240].split()
         prose = sum(w.isalpha() and w.islower() for w in words) >= max(_PROSE, len(words) / 2)
-        return prose and guess(document.text) not in _TRAINED - {"en"}
+        return prose and guess(document.text) not in _TRAINED
     known = document.lang or len(document.text) >= _TELLS_LANGUAGE
     return bool(known) and lang not in _TRAINED
 

@@ -36,14 +36,18 @@ class RateSchedule:
         return self.rate * min((step + 1) / (self.steps * 0.05), 1) * (1 - step / self.steps)
 
 
-def marked_loss(logits: Tensor, allowed: Tensor) -> Tensor:
+def marked_loss(logits: Tensor, allowed: Tensor, distilled: Tensor | None = None) -> Tensor:
     """By the likelihood of each token's annotation, summed over the labels that it allows.
 
-    `allowed` is as `examples.targets` gives it. Where it allows nothing, there is no loss.
+    `allowed` is as `examples.targets` gives it. Where it allows nothing, there is no loss. The rows
+    that are `distilled` hold a teacher's probabilities, and their loss is the cross-entropy.
     """
     sizes, losses = [len(LABELS), len(SORTS)], []
     for own, weights in zip(logits.split(sizes, -1), allowed.split(sizes, -1), strict=True):
-        likelihood = (own.log_softmax(-1) + weights.clamp(min=1e-30).log()).logsumexp(-1)
+        own = own.log_softmax(-1)
+        likelihood = (own + weights.clamp(min=1e-30).log()).logsumexp(-1)
+        if distilled is not None:
+            likelihood = torch.where(distilled, (own * weights).sum(-1), likelihood)
         losses.append(-likelihood * weights.any(-1))
     return (losses[0] + _SORT_WEIGHT * losses[1]).mean()
 

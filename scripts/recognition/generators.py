@@ -60,6 +60,13 @@ def _span(kind: str | None, parts: list[Segment]) -> list[Segment]:
     return [Segment(text, kind or "n", parts[0].sorts if len(parts) == 1 else ())]
 
 
+def _with_article(segment: Segment, lang: str, rng: random.Random) -> Example:
+    """English mostly puts one before a country's initials."""
+    initials = lang == "en" and "country" in segment.sorts and len(segment.text) < 5
+    article = initials and segment.text.isupper() and rng.random() < 0.7
+    return (Segment("the ", "o"),) * article + (segment,)
+
+
 class Generator:
     """`inflected` are examples whose names may stand in for others that end alike."""
 
@@ -85,7 +92,7 @@ class Generator:
         def slot(name: str) -> Example:
             if phrases := self._templates.get(f"{lang} {name}"):
                 return self.fill(rng.choice(phrases), lang, rng)
-            return (single(name),)
+            return _with_article(single(name), lang, rng)
 
         def single(name: str) -> Segment:
             if name in _FAKED:
@@ -198,7 +205,8 @@ class Generator:
         name = self._names.name(lang, sort, rng)
         upper = segment.text.isupper() and len(segment.text) > 4
         sorts = sorted({sort, *self._names.sorts(name)})
-        return (Segment(name.upper() if upper else name, segment.labels, tuple(sorts)),)
+        other = Segment(name.upper() if upper else name, segment.labels, tuple(sorts))
+        return _with_article(other, lang, rng)
 
     def swap(self, example: Example, lang: str, rng: random.Random) -> Example:
         """With other places of the same sort, so that it is the context that is learnt."""

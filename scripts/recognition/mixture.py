@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
 import regex
 
 from recognition.generators import Generator
@@ -33,8 +34,10 @@ def drawn(
     """`each` examples for each unit of a share, with the name of their source."""
     rng = random.Random(seed)
     for name, own in corpora.items():
-        count = int(CORPORA[name][0] * each)
-        for at in rng.choices(range(len(own)), list(map(_weight, own)), k=count):
+        # At even steps, so that no example comes twice before those of its weight have come once.
+        limits = np.cumsum(list(map(_weight, own)))
+        steps = np.arange(rng.random(), count := int(CORPORA[name][0] * each))
+        for at in np.searchsorted(limits, steps * limits[-1] / count).tolist():
             example = own[at]
             for after in own[at + 1 : at + 3] if rng.random() < _JOINED else ():
                 example += (Segment(" ", "o"),) * (not example[-1].text[-1].isspace()) + after

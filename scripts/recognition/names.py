@@ -11,6 +11,7 @@ from babel import Locale
 from babel.languages import get_official_languages
 
 from topolocate.models.gazetteer.index import Index
+from topolocate.models.recognition.examples import misspelt
 from topolocate.models.text.keys import normalise
 from topolocate.schemas.records import Place
 
@@ -40,6 +41,7 @@ _SCRIPTS = {
     }.items()
 }
 _PLAIN = regex.compile(r"\p{Lu}[\p{Latin}' .-]{2,25}")
+_MISSPELT, _ABBREVIATED = 0.08, 0.15
 _RIVAL = 20  # a name may mean any of its places that has this share of the largest one's people
 
 
@@ -71,6 +73,8 @@ class Names:
                 self._own[id, lang].append(key)
         self._places = [place for place in places.values() if _PLAIN.fullmatch(place.name)]
         self._states = {p.division: p for p in self._places if p.is_admin1}
+        short = (key for p in self._places if p.is_country for key in self._short.get(p.id, ()))
+        self._initials = sorted({key.upper() for key in short if len(key) < 5})
         self._pool = cache(self._weighted)
 
     def places(self, name: str) -> list[Place]:
@@ -123,9 +127,14 @@ class Names:
         return regex.sub(r"σ\b", "ς", name)
 
     def name(self, lang: str, sort: str, rng: random.Random) -> str:
-        if sort == "country":
-            return country_name(self.place("en", "country", rng).country or "FR", lang)
-        return self.written(self.place(lang, sort, rng), lang, rng)
+        """Now and then misspelt, or for a country abbreviated, so that the context counts."""
+        place = self.place("en" if sort == "country" else lang, sort, rng)
+        if sort != "country":
+            name = self.written(place, lang, rng)
+            return misspelt(name, rng) if len(name) > 5 and rng.random() < _MISSPELT else name
+        if lang == "en" and rng.random() < _ABBREVIATED:
+            return rng.choice(self._initials)
+        return country_name(place.country or "FR", lang)
 
     def _abbreviations(self, place: Place) -> list[str]:
         state = self._states.get((place.country or "", place.admin1 or ""))

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import lzma
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +45,6 @@ CORPORA = {
 NEWS = ("geovirus", "lgl", "trnews")
 #: Descriptions of places, addresses and reports, which count as plain text.
 LOCATIONS = "locations/open"
-#: The same texts in many languages, line for line.
-PARALLEL = ("ntrex", "ntrex-more", "flores", "xquad")
 #: The network has no pieces for the scripts of these languages.
 _WITHOUT_PIECES = ("am", "ta")
 
@@ -70,11 +68,11 @@ def training_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def plain_sources(data: Path) -> list[str]:
-
     paths = [*(data / "ner/unlabelled").iterdir(), *(data / LOCATIONS).iterdir()]
     return sorted(str(path.relative_to(data)).removesuffix(".jsonl.xz") for path in paths)
 
 
+@cache
 def plain_texts(data: Path, source: str) -> list[tuple[str, str]]:
     """Each text and its language. Three tenths of NTREX are kept out, in all languages alike."""
     return [
@@ -82,26 +80,6 @@ def plain_texts(data: Path, source: str) -> list[tuple[str, str]]:
         for record in records(data / source)
         if "ntrex" not in source or fold(record["id"].partition("/")[2]) > 2
     ]
-
-
-def parallel_lines(data: Path) -> dict[str, dict[tuple[str, int], str]]:
-    """By language, then by article and line, where an article has as many lines as in English."""
-    articles: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    for name in PARALLEL:
-        for record in records(data / "ner/unlabelled" / name):
-            article = record["id"].partition("/")[2]
-            if "ntrex" not in name or fold(article) > 2:
-                key = f"{name.partition('-')[0]}/{article}"
-                articles[record["lang"]][key] = record["text"].split("\n")
-    return {
-        lang: {
-            (article, number): line
-            for article, lines in own.items()
-            if len(lines) == len(articles["en"].get(article, ()))
-            for number, line in enumerate(lines)
-        }
-        for lang, own in articles.items()
-    }
 
 
 def all_texts(data: Path) -> Iterator[str]:

@@ -6,11 +6,14 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import regex
 from huggingface_hub import hf_hub_download
 from sentencepiece import SentencePieceProcessor, sentencepiece_model_pb2
 
 _SOURCE = "FacebookAI/xlm-roberta-base"  # whose pieces the encoder has
 _LEAST = 3  # times
+#: There is too little text in these scripts to tell which of their pieces are common.
+_ALL_KEPT = regex.compile(r"[\p{Bengali}\p{Devanagari}\p{Greek}\p{Hangul}\p{Hebrew}\p{Thai}]")
 
 
 def pruned(texts: Iterable[str]) -> tuple[bytes, np.ndarray]:
@@ -25,7 +28,7 @@ def pruned(texts: Iterable[str]) -> tuple[bytes, np.ndarray]:
     def is_kept(number: int, piece: str) -> bool:
         """Any Chinese or Korean character may be in a name."""
         single = len(piece.strip("▁")) <= 1 and (counts[number] or "一" <= piece[-1] <= "힣")
-        return number == 0 or counts[number] >= _LEAST or bool(single)
+        return number == 0 or counts[number] >= _LEAST or bool(single or _ALL_KEPT.search(piece))
 
     kept = [(n, p) for n, p in enumerate(proto.pieces) if is_kept(n, p.piece)]
     own = sentencepiece_model_pb2.ModelProto(pieces=[piece for _, piece in kept])

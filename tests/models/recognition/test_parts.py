@@ -26,7 +26,7 @@ from topolocate.models.recognition.passages import first_alike, passage_bounds
 from topolocate.models.recognition.pieces import Speller
 from topolocate.models.recognition.recogniser import SHIPPED
 from topolocate.models.recognition.tagger import Tagger
-from topolocate.models.recognition.training import RateSchedule
+from topolocate.models.recognition.training import RateSchedule, marked_loss
 from topolocate.models.text.tokens import tokenise
 
 
@@ -132,6 +132,16 @@ def test_the_graph_agrees_with_the_network_and_reads_back(gazetteer, speller, tm
     write_graph(network, tmp_path / GRAPH)
     (tmp_path / VECTORS).symlink_to(SHIPPED / VECTORS)
     torch.testing.assert_close(read_network(tmp_path).state_dict(), network.state_dict())
+
+
+def test_a_teachers_doubt_is_learned_as_doubt():
+    """The same row, as annotation, would allow either label and favour the first."""
+    wanted = torch.zeros(1, len(LABELS) + len(SORTS))
+    wanted[0, :2] = torch.tensor([0.7, 0.3])
+    doubtful, sure = (wanted + 1e-9).log(), (wanted.round() + 1e-9).log()
+    distilled = torch.tensor([True])
+    assert marked_loss(doubtful, wanted, distilled) < marked_loss(sure, wanted, distilled)
+    assert marked_loss(doubtful, wanted, ~distilled) > marked_loss(sure, wanted, ~distilled)
 
 
 def test_stopped_training_goes_on_to_the_same_weights(gazetteer, speller, tmp_path):

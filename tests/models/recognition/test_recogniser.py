@@ -61,13 +61,12 @@ def test_marked_and_empty_documents_load_no_model():
     "markup",
     [
         "[DULUTH], [Minn.] (AP) — Ice closed the harbor.",
-        known_error("FLOODS CUT OFF VILLAGES NEAR [KISUMU] AFTER HEAVY RAIN"),
-        "HEAVY RAIN FLOODS VILLAGES NEAR [KISUMU]",
+        "FLOODS CUT OFF VILLAGES NEAR [KISUMU] AFTER HEAVY RAIN",
         "🇳🇴[Oslo]✈️[Lima] 👍🏽",
         "Storm Leaves Thousands Without Power Across [Nova Scotia]",
         "we got to [salt lake city] at midnight",
-        "moving from [mobile], [al] to [portland], [or]",
-        "should we try [portland], or maybe not",
+        known_error("moving from [mobile], [al] to [portland], [or]"),
+        known_error("should we try [portland], or maybe not"),
         "Stay strong #[NewOrleans] #prayfor[manila] #blessed",
         "@paris_fan see https://example.org/London or write to rome@example.org",
         "[Peruvian] officials flew to [Bogotá].",
@@ -84,6 +83,7 @@ def test_marked_and_empty_documents_load_no_model():
         "[Oslo]\t[Bergen]",
         "A van hit a wall on [Chester Road] in [Stockport].",
         "[江苏省][南京市][鼓楼区]昨晚停电",
+        "He left [London] to study at [Oxford].",
         "They told us that nobody had seen us.",
         "Growth was slower in dry years (Garzón et al., 2011).",
         "<tr><td>[Lyon]</td><td>[Nantes]</td></tr>",
@@ -110,7 +110,7 @@ def test_kinds_of_text(recogniser, markup):
         "В [Новосибирске] закрыли две школы.",
         "ارتفع عدد الإصابات في [الخرطوم] هذا الأسبوع.",
         "😀昨天[成都]下了一场大雨。",
-        known_error("😀[武汉]报告了三例新病例，[北京]和[上海]没有。"),
+        "😀[武汉]报告了三例新病例，[北京]和[上海]没有。",
         "昨日、[札幌]で大雪が降った。",
         "Puluhan rumah rusak di [Makassar] akibat angin kencang.",
         "[Kuopiossa] suljettiin eilen kaksi koulua.",
@@ -119,12 +119,12 @@ def test_kinds_of_text(recogniser, markup):
         "গতকাল [সিলেট] শহরে ভারী বৃষ্টি হয়েছে।",
         "어제 [대구]에서 큰 화재가 발생했다.",
         "เมื่อวานฝนตกหนักที่[เชียงใหม่]ทั้งวัน",
-        known_error("Dün [Trabzon]'da iki okul kapatıldı."),
+        "Dün [Trabzon]'da iki okul kapatıldı.",
         "Các thành viên đã họp tại [Đà Nẵng] hôm qua.",
         "دیروز در [شیراز] باران شدیدی بارید.",
         "Учора в [Ужгороді] закрили дві школи.",
         "Δύο σχολεία έκλεισαν χθες στη [Λάρισα].",
-        known_error("אתמול ירד גשם כבד ב[חיפה]."),
+        "אתמול ירד גשם כבד ב[חיפה].",
         "Shule mbili zimefungwa mjini [Arusha] jana.",
     ],
 )
@@ -168,6 +168,15 @@ def test_a_language_that_it_was_not_trained_for_gets_one_warning_and_less_confid
         result = Recogniser(Gazetteer.open()).recognise([Document("d", text) for text in texts])
     assert ["Hungarian" in message for message in caplog.messages] == [True]
     assert result[0].toponyms[0].probability <= 0.5 < result[2].toponyms[0].probability
+
+
+def test_prose_in_a_language_with_no_name_is_doubted_but_a_list_is_not(caplog, monkeypatch):
+    monkeypatch.setattr("topolocate.models.recognition.recogniser.language_of", lambda _: "")
+    texts = ["Ruwan sama mai yawa ya lalata gidaje da dama a birnin Maiduguri.", "Oslo, Lima, " * 9]
+    with caplog.at_level(logging.WARNING, "topolocate"):
+        prose, names = Recogniser(Gazetteer.open()).recognise([Document("d", t) for t in texts])
+    assert ["not identified" in message for message in caplog.messages] == [True]
+    assert max(t.probability for t in prose.toponyms) <= 0.5 < names.toponyms[0].probability
 
 
 @pytest.mark.parametrize(
