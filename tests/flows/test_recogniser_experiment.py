@@ -33,8 +33,8 @@ def test_it_learns_from_spans_alone_and_saves_a_folder_for_ner(workspace):
     assert summary.ok, summary.failures
     assert summary.results[0]["recognition"]["exact"]["f1"] > 90
     model = workspace / "results" / "roads" / "recogniser" / "model"
-    text = "The crew mowed sorrel on day 9."
-    assert [row["text"] for row in topolocate.load(ner=str(model)).resolve(text)] == ["sorrel"]
+    text = "The crew mowed thistle on day 9."
+    assert [row["text"] for row in topolocate.load(ner=str(model)).resolve(text)] == ["thistle"]
     assert topolocate.load().resolve(text) == []
     with pytest.raises(ModelError, match="Give it to --ner"):
         topolocate.load(model)
